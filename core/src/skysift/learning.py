@@ -1,0 +1,82 @@
+"""What passes between the pipeline and the components that learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+State = Mapping[str, Any]
+"""What a fitted component stores: numeric arrays, bytes and JSON values, in nested dicts and lists."""
+
+TaskKind = Literal["binary", "multiclass", "regression"]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is predicted. Of two classes, the second is the one searched for; regression has none."""
+
+    classes: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> TaskKind:
+        return "regression" if not self.classes else "binary" if len(self.classes) == 2 else "multiclass"
+
+
+@dataclass(frozen=True)
+class FitContext:
+    """The circumstances of one fit. A result may depend on `seed`, and never on `threads`."""
+
+    task: Task
+    seed: int = 0
+    threads: int = 1
+    feature_names: tuple[str, ...] = ()
+    fold: int = 0
+    folds: int = 1
+    started: float = 0.0
+    """`time.monotonic()` when training began, for a model with a time budget."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Training rows as a resampler, a graph builder or a model sees them."""
+
+    x: np.ndarray
+    y: np.ndarray
+    star: np.ndarray
+    """Rows of one star share a number. A row mixed from several stars has -1."""
+    synthetic: np.ndarray
+    weight: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        weight = None if self.weight is None else self.weight[rows]
+        return Sample(self.x[rows], self.y[rows], self.star[rows], self.synthetic[rows], weight)
+
+    def with_synthetic(self, x: np.ndarray, y: np.ndarray) -> "Sample":
+        """Append made-up rows, marked as such."""
+        return replace(
+            self,
+            x=np.concatenate([self.x, x]),
+            y=np.concatenate([self.y, y]),
+            star=np.pad(self.star, (0, len(y)), constant_values=-1),
+            synthetic=np.pad(self.synthetic, (0, len(y)), constant_values=True),
+            weight=None if self.weight is None else np.pad(self.weight, (0, len(y)), constant_values=1),
+        )
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Held-out rows beside what was predicted for them, as a metric sees them."""
+
+    task: Task
+    y: np.ndarray
+    score: np.ndarray
+    """The model's own output: a margin (two classes), a column for each class, or the value."""
+    calibrated: np.ndarray
+    """A probability column for each class; or, for regression, the interval's two ends and a constant."""
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        return Predictions(self.task, self.y[rows], self.score[rows], self.calibrated[rows])

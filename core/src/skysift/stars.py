@@ -1,0 +1,155 @@
+"""The batch of rows that flows from a source through the feature steps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from skysift.errors import InputError, suggest
+from skysift.spectra import Spectra
+
+
+@dataclass(frozen=True)
+class Stars:
+    """Catalogue rows or spectra. Never changed in place: every method returns a new batch."""
+
+    id: pa.Array
+    """int64 or text, null where blank."""
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Measurements as floats, NaN where missing. `ra` and `dec` are in degrees."""
+    bands: tuple[str, ...] = ()
+    """The columns that are magnitudes, blue to red."""
+    colours: tuple[str, ...] = ()
+    """The columns that came as colours."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    extra: Mapping[str, pa.Array] = field(default_factory=dict)
+    """Columns carried as they were read, such as the label or a plate's name."""
+    spectra: Spectra | None = None
+    features: np.ndarray | None = None
+    """What the model will see: one row a star, NaN where missing."""
+    feature_names: tuple[str, ...] = ()
+    flags: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """A boolean for each row under each flag's name."""
+    fatal: frozenset[str] = frozenset()
+    """The flags whose rows are neither trained on nor scored."""
+    y: np.ndarray | None = None
+    """Class indices (1 is the class searched for) or target values. None for a pool."""
+    numbered: bool = False
+    """Whether the ids are only row numbers, which say nothing about who a star is."""
+    notes: tuple[str, ...] = ()
+    """What the source understood, for the user to check."""
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def column(self, name: str) -> np.ndarray:
+        if name not in self.columns:
+            raise InputError(f"The source gives no column {name!r}. {suggest(name, self.columns)}")
+        return self.columns[name]
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The features so far, for a step that needs some."""
+        if self.features is None:
+            raise InputError("features: nothing has made a feature yet. Start with a step such as colours.")
+        return self.features
+
+    @property
+    def positions(self) -> np.ndarray:
+        """RA and Dec as two columns, NaN where unknown."""
+        unknown = np.full(len(self), np.nan)
+        return np.column_stack([self.columns.get("ra", unknown), self.columns.get("dec", unknown)])
+
+    @property
+    def usable(self) -> np.ndarray:
+        """Which rows carry no fatal flag."""
+        usable = np.ones(len(self), bool)
+        for name in self.fatal:
+            usable &= ~self.flags[name]
+        return usable
+
+    def with_columns(self, columns: Mapping[str, np.ndarray]) -> "Stars":
+        return replace(self, columns={**self.columns, **columns})
+
+    def with_features(self, names: Sequence[str], values: np.ndarray) -> "Stars":
+        """Append features after those already made."""
+        joined = values if self.features is None else np.hstack([self.features, values])
+        return replace(self, features=joined, feature_names=(*self.feature_names, *names))
+
+    def flag(self, name: str, rows: np.ndarray, *, fatal: bool = False) -> "Stars":
+        """Flag the rows where `rows` is true. A fatal flag keeps them from training and scoring."""
+        flags = {**self.flags, name: rows | self.flags.get(name, False)}
+        return replace(self, flags=flags, fatal=self.fatal | {name} if fatal else self.fatal)
+
+    def flag_counts(self) -> dict[str, int]:
+        return {name: int(rows.sum()) for name, rows in sorted(self.flags.items()) if rows.any()}
+
+    def flag_text(self) -> pa.Array:
+        """Each row's flags in alphabetical order, joined by semicolons."""
+        code, texts = np.zeros(len(self), np.intp), [""]
+        for name in self.flag_counts():
+            rows = self.flags[name]
+            before, inverse = np.unique(code[rows], return_inverse=True)
+            code[rows] = len(texts) + inverse
+            texts += [f"{texts[index]};{name}".lstrip(";") for index in before]
+        return pa.array(texts).take(code)
+
+    def take(self, rows: np.ndarray) -> "Stars":
+        """The rows picked by indices or by a boolean mask."""
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        return replace(
+            self,
+            id=self.id.take(rows),
+            columns={name: values[rows] for name, values in self.columns.items()},
+            extra={name: values.take(rows) for name, values in self.extra.items()},
+            flags={name: values[rows] for name, values in self.flags.items()},
+            spectra=None if self.spectra is None else self.spectra.take(rows),
+            features=None if self.features is None else self.features[rows],
+            y=None if self.y is None else self.y[rows],
+        )
+
+    @staticmethod
+    def concatenate(batches: Sequence["Stars"]) -> "Stars":
+        """Stack batches. A column or flag that one of them lacks is blank there."""
+        if len(batches) == 1:
+            return batches[0]
+
+        def by_name(part: str, blank: Callable[[int], Any], join: Callable[[list], Any]) -> dict[str, Any]:
+            names = dict.fromkeys(name for batch in batches for name in getattr(batch, part))
+            return {
+                name: join([getattr(batch, part).get(name, blank(len(batch))) for batch in batches])
+                for name in names
+            }
+
+        def whole(part: str, join: Callable[[list], Any]) -> Any:
+            values = [getattr(batch, part) for batch in batches]
+            return None if values[0] is None else join(values)
+
+        return Stars(
+            id=whole("id", _join_arrays),
+            columns=by_name("columns", lambda rows: np.full(rows, np.nan), np.concatenate),
+            bands=tuple(dict.fromkeys(name for batch in batches for name in batch.bands)),
+            colours=batches[0].colours,
+            units={name: unit for batch in batches for name, unit in batch.units.items()},
+            extra=by_name("extra", pa.nulls, _join_arrays),
+            spectra=whole("spectra", Spectra.concatenate),
+            features=whole("features", np.concatenate),
+            feature_names=batches[0].feature_names,
+            flags=by_name("flags", lambda rows: np.zeros(rows, bool), np.concatenate),
+            fatal=frozenset().union(*(batch.fatal for batch in batches)),
+            y=whole("y", np.concatenate),
+            numbered=any(batch.numbered for batch in batches),
+            notes=tuple(dict.fromkeys(note for batch in batches for note in batch.notes)),
+        )
+
+
+def _join_arrays(arrays: list[pa.Array]) -> pa.Array:
+    # Mixed types meet as text: Arrow's own promotion would take integer ids through a float.
+    types = {array.type for array in arrays} - {pa.null()}
+    common = types.pop() if len(types) == 1 else pa.string()
+    return pa.concat_arrays([array.cast(common) for array in arrays])
