@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -12,11 +13,11 @@ from pydantic import BaseModel, ConfigDict
 from skysift.graphs import StarGraph
 from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
 from skysift.stars import Stars
+from skysift.tables import Input, read_identities
 
 if TYPE_CHECKING:
     from skysift.search import Search
 
-Input = Path | pa.Table
 Piece = Callable[[], Stars]
 """Reads one chunk when called. It is sent to worker processes, so it must pickle, and be small."""
 
@@ -32,12 +33,20 @@ class Component(BaseModel):
 class Source(Component):
     """Turns a survey's files into `Stars`."""
 
+    spares_positives: ClassVar[frozenset[str]] = frozenset()
+    """Fatal flags whose known positives still train the model, though they are never scored."""
+
     @abstractmethod
     def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
         """Cut the inputs into chunks, in order. The columns named in `keep` go into `Stars.extra`."""
 
     def read(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Stars:
-        return Stars.concatenate([piece() for piece in self.pieces(inputs, keep)])
+        stars = Stars.concatenate([piece() for piece in self.pieces(inputs, keep)])
+        return replace(stars, id=pa.array(np.arange(1, len(stars) + 1))) if stars.numbered else stars
+
+    def read_list(self, known: Input) -> Stars:
+        """A list of known objects: only their ids, spelled as this source spells them, and positions."""
+        return read_identities(known)
 
     def for_pool(self) -> Self:
         """This source without the options that describe only the labelled files."""
@@ -48,7 +57,7 @@ class Source(Component):
         """The source that `inspect` should read this input with, if it is plainly this survey's."""
         return None
 
-    def for_inspection(self) -> Self:
+    def for_inspection(self) -> "Source":
         """This source, content with whatever part of its columns a file has."""
         return self
 
@@ -56,7 +65,8 @@ class Source(Component):
 class FeatureStep(Component):
     """Adds features, rescales them, or corrects the measurements that later steps use.
 
-    A step that overrides `learn` is fitted again in each fold, on training rows only.
+    A step that overrides `learn` is fitted again in each fold, on training rows only. Only the steps
+    before the first such step may raise a fatal flag.
     """
 
     def learn(self, stars: Stars) -> State:
@@ -109,6 +119,8 @@ class Model(Component):
     tasks: ClassVar[frozenset[TaskKind]] = frozenset({"binary", "multiclass", "regression"})
     folds_in_threads: ClassVar[bool] = False
     """Whether fits release the GIL and share no random state, so that folds can run side by side."""
+    default_graph: ClassVar[str] = ""
+    """For a model that takes a graph, the builder to use when the recipe names none."""
     search_space: ClassVar[Mapping[str, Any]] = {}
     """Options for `tune`: a list of choices, `(low, high)` or `(low, high, "log")`."""
 

@@ -21,6 +21,8 @@ class Record:
     """Top-level modules it needs; without one it is listed as unavailable."""
     function: str = ""
     """For a command, its Python twin as `module:attribute`, which becomes `skysift.<name>`."""
+    options: str = ""
+    """For a command, the `Component` that validates the recipe table of the same name."""
 
 
 @hookspec

@@ -21,7 +21,9 @@ class Spectra:
     medium: Literal["air", "vacuum"]
 
     def take(self, rows: np.ndarray) -> "Spectra":
-        return Spectra(self.flux[rows], self.ivar[rows], self.log_start[rows], self.log_step[rows], self.medium)
+        return Spectra(
+            self.flux[rows], self.ivar[rows], self.log_start[rows], self.log_step[rows], self.medium
+        )
 
     @staticmethod
     def concatenate(batches: Sequence["Spectra"]) -> "Spectra":

@@ -1,0 +1,32 @@
+"""Survey-neutral feature steps."""
+
+from skysift import Record, hookimpl
+
+LIU = "Liu et al., arXiv:2212.10072"
+
+
+@hookimpl
+def skysift_features() -> list[Record]:
+    photometric, scaling = "skysift_features.photometric", "skysift_features.scaling"
+    return [
+        Record("magnitudes", "Apparent magnitudes", f"{photometric}:Magnitudes"),
+        Record("colours", "Differences of magnitudes", f"{photometric}:Colours"),
+        Record("columns", "Other numeric columns, as they are", f"{photometric}:Columns"),
+        Record("absolute-magnitude", "From a band and the parallax", f"{photometric}:AbsoluteMagnitude"),
+        Record(
+            "deredden",
+            "Corrects the bands with an E(B-V) column",
+            f"{photometric}:Deredden",
+            "Schlafly & Finkbeiner 2011, ApJ 737, 103; Casagrande & VandenBerg 2018, MNRAS 479, L102",
+        ),
+        Record("standardise", "Zero mean and unit variance", f"{scaling}:Standardise"),
+        Record("min-max", "Each feature to [0, 1]", f"{scaling}:MinMax"),
+        Record("l2-normalise", "Each feature over its norm across stars", f"{scaling}:L2Normalise", LIU),
+    ]
+
+
+@hookimpl
+def skysift_recipes() -> list[Record]:
+    return [
+        Record("photometry", "Any table of magnitudes or colours", "skysift_features:recipes/photometry.toml")
+    ]

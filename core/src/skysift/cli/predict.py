@@ -1,0 +1,34 @@
+"""`predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skysift.cli import SetOption, WorkersOption, parse_settings, print_counts, say
+from skysift.local_executor import LocalExecutor
+from skysift.options import as_inputs
+from skysift.scan import ScanSummary, scan
+from skysift.trained import load
+from skysift.whole_files import check_output
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="A file from `skysift train`.")],
+    inputs: Annotated[list[Path], typer.Argument(help="The pool: files, folders or patterns.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The table of scores to write.")],
+    workers: WorkersOption = 1,
+    settings: SetOption = None,
+) -> None:
+    """Score every star of a pool: one row for each input row, in order."""
+    check_output(output, [model])
+    trained = load(model).for_pool(parse_settings(settings))
+    print_scan(scan(trained, as_inputs(inputs), output, LocalExecutor(workers=workers)))
+    say(f"Wrote {output}")
+
+
+def print_scan(pool: ScanSummary) -> None:
+    for note in pool.notes[:10]:
+        say(note)
+    say(f"Pool: {pool.rows:,} rows, {pool.scored:,} scored, {pool.rows - pool.scored:,} not scored")
+    print_counts("Flags", pool.flags)

@@ -1,0 +1,70 @@
+"""Metrics on rows that neither the model nor its calibration saw, with intervals."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from skysift.calibration import Calibration
+from skysift.components import Metric
+from skysift.errors import InputError
+from skysift.learning import Predictions, Task
+from skysift.recipe import Recipe, choose
+from skysift.training import HELD_OUT, Training
+
+CLASS_METRICS = ("average-precision", "roc-auc", "precision", "recall", "f1", "accuracy", "brier")
+REGRESSION_METRICS = ("mae", "sigma", "constant-mae", "coverage")
+RESAMPLES = 200
+
+
+def chosen_metrics(recipe: Recipe, task: Task) -> dict[str, Metric]:
+    """The recipe's metrics, the headline one first."""
+    names = recipe.evaluate.metrics or (CLASS_METRICS if task.classes else REGRESSION_METRICS)
+    metrics = {name: choose("metric", Metric, name, "evaluate.metrics").component for name in names}
+    for name, metric in metrics.items():
+        if task.kind not in metric.tasks:
+            raise InputError(f"evaluate.metrics: {name} does not apply to a {task.kind} task. Remove it.")
+    return metrics
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The tested rows: every fold's, or the hold-out's."""
+
+    predictions: Predictions
+    rows: np.ndarray
+    """Their places in the model's `training`."""
+    star: np.ndarray
+    seed: int
+
+    @classmethod
+    def of(cls, training: Training, task: Task, recipe: Recipe) -> "Evaluation":
+        score, y, fold = training.score, training.y, training.fold
+        rows = np.flatnonzero(fold == HELD_OUT) if recipe.evaluate.holdout else np.arange(len(y))
+        calibrated = np.empty((len(y), len(task.classes) or 3))
+        for one in np.unique(fold[rows]):
+            calibration = Calibration.fit(score[fold != one], y[fold != one], task, recipe.evaluate)
+            calibrated[fold == one] = calibration.apply(score[fold == one])
+        return cls(Predictions(task, y, score, calibrated).take(rows), rows, training.star[rows], recipe.seed)
+
+    def resamples(self) -> Iterator[Predictions]:
+        """Bootstrap draws of whole stars. Evaluations of the same stars and seed draw alike, so they pair."""
+        predictions, random = self.predictions, np.random.default_rng(self.seed)
+        _, first, star = np.unique(self.star, return_index=True, return_inverse=True)
+        rows, stars = np.arange(len(star)), len(first)
+        for _ in range(RESAMPLES):
+            drawn = np.bincount(random.integers(stars, size=stars), minlength=stars)
+            resample = predictions.take(np.repeat(rows, drawn[star]))
+            classes = len(predictions.task.classes)
+            if not classes or np.bincount(resample.y, minlength=classes).all():
+                yield resample
+
+    def measure(self, metrics: Mapping[str, Metric]) -> dict[str, dict[str, float]]:
+        """Each metric's value, with the `low` and `high` ends of a 95% interval."""
+        values = [metric.measure(self.predictions) for metric in metrics.values()]
+        draws = [[metric.measure(resample) for metric in metrics.values()] for resample in self.resamples()]
+        lows, highs = np.quantile([values, *draws], [0.025, 0.975], axis=0)
+        return {
+            name: {"value": value, "low": float(min(low, value)), "high": float(max(high, value))}
+            for name, value, low, high in zip(metrics, values, lows, highs, strict=True)
+        }

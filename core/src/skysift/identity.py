@@ -1,0 +1,78 @@
+"""Decides which rows are the same star."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skysift.sky import SkyIndex, separation
+from skysift.stars import Stars
+
+SAME_STAR_ARCSEC = 3.0
+# Beyond the fastest star's motion between survey epochs: two tables' serial numbers merely coincide.
+ID_CONTRADICTED_ARCSEC = 600.0
+
+
+def group_by_star(stars: Stars) -> np.ndarray:
+    """A number for each row, shared by rows linked by id, by position or by identical photometry."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = np.arange(len(stars))
+    positions = stars.positions
+    # Exact repeats are linked apart, or a placeholder position would make its pairs quadratic.
+    same_place = _first_equal(_fingerprint(positions))
+    positions[same_place != rows] = np.nan
+    equals = [same_place, _first_equal(_photometry(stars))]
+    if not stars.numbered:
+        equals.append(_first_equal(stars.id))
+    links = [np.column_stack([rows, first]) for first in equals]
+    pairs = np.concatenate([*links, SkyIndex(positions).pairs(SAME_STAR_ARCSEC)])
+    graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1]
+
+
+class StarIndex:
+    """Stars to recognise elsewhere: by id, else by position, else (with neither) by their photometry."""
+
+    def __init__(self, stars: Stars) -> None:
+        self.stars = stars
+        self.positions = stars.positions
+        self.sky = SkyIndex(self.positions) if "ra" in stars.columns else None
+
+    def find(self, others: Stars) -> np.ndarray:
+        """For each of `others`, the row here that is the same star, or -1."""
+        have_ids = not (self.stars.numbered or others.numbered)
+        found = _index_in(others.id, self.stars.id) if have_ids else np.full(len(others), -1)
+        if self.sky is None or "ra" not in others.columns:
+            return found if have_ids else _index_in(_photometry(others), _photometry(self.stars))
+        positions, hit = others.positions, np.flatnonzero(found >= 0)
+        found[hit[separation(positions[hit], self.positions[found[hit]]) > ID_CONTRADICTED_ARCSEC]] = -1
+        return np.where(found >= 0, found, self.sky.nearest(positions, SAME_STAR_ARCSEC)[0])
+
+
+def _index_in(keys: pa.Array, among: pa.Array) -> np.ndarray:
+    if keys.type != among.type:
+        keys, among = keys.cast(pa.string()), among.cast(pa.string())
+    return pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.intp)
+
+
+def _first_equal(keys: pa.Array) -> np.ndarray:
+    first = _index_in(keys, keys)
+    return np.where(first < 0, np.arange(len(keys)), first)
+
+
+def _photometry(stars: Stars) -> pa.Array:
+    """A key for each row with three measurements or more; with fewer, different stars would coincide."""
+    names = sorted([*stars.bands, *stars.colours])
+    if not names:
+        return pa.nulls(len(stars), pa.uint64())
+    return _fingerprint(np.column_stack([stars.columns[name] for name in names]), fewest=3)
+
+
+def _fingerprint(values: np.ndarray, fewest: int = 2) -> pa.Array:
+    known = np.isfinite(values)
+    key = np.zeros(len(values), np.uint64)
+    for bits in np.where(known, values, np.inf).astype(np.float64).view(np.uint64).T:
+        key = (key ^ bits) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(29)
+    return pa.array(key, mask=known.sum(axis=1) < fewest)

@@ -1,0 +1,28 @@
+"""Reads files as a search would, to show what was understood."""
+
+from collections.abc import Sequence
+
+from skysift.components import Source
+from skysift.errors import InputError
+from skysift.recipe import Use, choose
+from skysift.registry import installed
+from skysift.settings import Settings, override
+from skysift.stars import Stars
+from skysift.tables import Input
+
+
+def read_as_understood(inputs: Sequence[Input], source: str | None, settings: Settings) -> tuple[str, Stars]:
+    """The source's name and its rows. Unless named, it is the source that recognises the first input."""
+    options = override({}, {key.removeprefix("data."): value for key, value in settings.items()})
+    use: Use[Source] = choose("source", Source, {"use": source or _recognise(inputs[0])} | options, "data")
+    return use.name, use.component.for_inspection().read(inputs)
+
+
+def _recognise(first: Input) -> str:
+    for entry in installed().of_kind("source"):
+        try:
+            if entry.load().recognise(first):
+                return entry.name
+        except InputError:
+            continue  # Not this source's kind of file; if it is no one's, `table` says what is wrong.
+    return "table"

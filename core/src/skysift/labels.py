@@ -1,0 +1,149 @@
+"""The recipe's `[data]` table, and the labels it describes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field, model_validator
+
+from skysift.components import Component, Source
+from skysift.errors import InputError, suggest
+from skysift.identity import StarIndex
+from skysift.learning import Task
+from skysift.options import Inputs, Names
+from skysift.stars import Stars
+from skysift.tables import Input, name_of, numbers, text
+
+# The letters are spectral classes too, so they mean true and false only in their own pairs.
+TRUTH_PAIRS = ({"0", "1"}, {"f", "t"}, {"n", "y"})
+TWO_CLASSES = Task(("negative", "positive"))
+MOST_CLASSES = 100
+
+
+class Data(Component):
+    path: Inputs = ()
+    """The labelled stars: one file or a list."""
+    label: str | None = None
+    """The column of classes: 0/1, true/false or names."""
+    target: str | None = None
+    """The column of values, for regression."""
+    positives: Inputs = ()
+    """Lists of known objects, matched by id or position; every other star in `path` is a negative."""
+    classes: dict[str, Inputs] = Field(default_factory=dict)
+    """In place of `path`: a file or files for each class."""
+    positive: Names = ()
+    """The class names to search for; all other classes become negatives."""
+    exclude: Inputs = ()
+    """Lists of stars to leave out of the negatives, such as doubtful cases."""
+    negatives: Literal["confirmed", "background"] | None = None
+    """Whether positives may hide among the negatives: by default `background` with `positives` lists."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (
+            len(given := [key for key in ("label", "target", "positives", "classes") if getattr(self, key)])
+            > 1
+        ):
+            raise ValueError(f"{' and '.join(given)} each give the labels. Keep one.")
+        if self.classes and self.path:
+            raise ValueError("classes names the files itself. Remove path, or give it a class.")
+        if self.positive and (self.target or self.positives):
+            raise ValueError("positive picks among class names. Use it with label or classes.")
+        return self
+
+    @property
+    def has_background(self) -> bool:
+        return self.negatives == "background" or (self.negatives is None and bool(self.positives))
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [*self.path, *(file for files in self.classes.values() for file in files)]
+
+
+def read_labelled(data: Data, source: Source) -> tuple[Stars, Task]:
+    """The labelled stars with `y` set. Rows without a label carry a fatal flag."""
+    if not data.inputs:
+        raise InputError("data.path: name the labelled stars, in the recipe or with --set data.path=FILE.")
+    place = name_of(data.inputs[0])
+    if data.target:
+        stars, task = source.read(data.path, [data.target]), Task()
+        y = numbers(stars.extra[data.target], f"{place}: {data.target}")
+    elif data.label:
+        stars = source.read(data.path, [data.label])
+        y, task = _encode(stars.extra[data.label], data.positive, f"{place}: {data.label}")
+    elif data.classes:
+        parts = [source.read(files) for files in data.classes.values()]
+        stars = Stars.concatenate(parts)
+        names = pa.array(np.repeat(list(data.classes), [len(part) for part in parts]))
+        y, task = _encode(names, data.positive, "data.classes")
+    elif data.positives:
+        stars, listed = match_lists(source.read(data.path), data.positives, source)
+        if not listed.any():
+            raise InputError(
+                f"data.positives: no listed object is in {place}. "
+                "Check that both have the same kind of id, or positions."
+            )
+        y, task = listed.astype(float), TWO_CLASSES
+    else:
+        raise InputError("data: no labels. Set data.label, data.target, data.positives or data.classes.")
+    if data.exclude:
+        stars, excluded = match_lists(stars, data.exclude, source)
+        stars = stars.flag("excluded", excluded & ((y == 0) | (task.kind != "binary")), fatal=True)
+    stars = stars.flag("no_label", np.isnan(y), fatal=True)
+    return replace(stars, y=np.nan_to_num(y).astype(np.intp) if task.classes else y), task
+
+
+def match_lists(stars: Stars, lists: Sequence[Input], source: Source) -> tuple[Stars, np.ndarray]:
+    """The stars with a note on each list, and which of them are on any."""
+    listed = np.zeros(len(stars), bool)
+    for one in lists:
+        known = source.read_list(one)
+        found = StarIndex(known).find(stars)
+        listed |= found >= 0
+        note = f"{name_of(one)}: {len(np.unique(found[found >= 0]))} of {len(known)} objects matched"
+        stars = replace(stars, notes=(*stars.notes, note))
+    return stars, listed
+
+
+def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.ndarray, Task]:
+    """Class indices as floats, NaN where blank. Letter case and a trailing `.0` make no difference."""
+    encoded = pc.dictionary_encode(text(column))
+    spellings = encoded.dictionary.to_pylist()
+    keys = [_key(spelling) for spelling in spellings]
+    names = {key: spelling for key, spelling in sorted(zip(keys, spellings, strict=True), reverse=True)}
+    for marker in ("nan", "-999", "-9999"):
+        names.pop(marker, None)
+    if positive:
+        for name in positive:
+            if _key(name) not in names:
+                raise InputError(f"{place}: no class {name!r} for data.positive. {suggest(name, spellings)}")
+        wanted = {_key(name) for name in positive}
+        index, task = {key: int(key in wanted) for key in names}, TWO_CLASSES
+    elif any(names.keys() <= pair for pair in TRUTH_PAIRS):
+        index, task = {key: int(key in ("1", "t", "y")) for key in names}, TWO_CLASSES
+    elif len(names) <= 2:
+        cure = "Name the one to search for with data.positive" if len(names) == 2 else "Add other stars"
+        raise InputError(f"{place}: the only classes are {' and '.join(sorted(names.values()))}. {cure}.")
+    elif len(names) > MOST_CLASSES:
+        raise InputError(
+            f"{place}: {len(names)} classes, over {MOST_CLASSES}. For a quantity use data.target."
+        )
+    elif {"0", "1"} <= names.keys() and not all(key.isdigit() for key in names):
+        odd = next(names[key] for key in names if not key.isdigit())
+        raise InputError(f"{place}: {odd!r} stands among 0 and 1. Blank it, or set data.positive.")
+    else:
+        index = {key: at for at, key in enumerate(sorted(names))}
+        task = Task(tuple(names[key] for key in index))
+    lookup = np.array([*(index.get(key, np.nan) for key in keys), np.nan])
+    return lookup[encoded.indices.fill_null(-1).to_numpy()], task
+
+
+def _key(spelling: str) -> str:
+    key = spelling.strip().casefold()
+    whole, _, fraction = key.replace(",", ".").partition(".")
+    if whole.lstrip("-").isdigit() and not fraction.strip("0"):
+        return whole
+    return {"true": "1", "yes": "1", "false": "0", "no": "0"}.get(key, key)

@@ -1,0 +1,87 @@
+"""One fold's fitted steps, graph and model. The trained model averages its members."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from skysift.components import FeatureStep
+from skysift.errors import InputError
+from skysift.folds import set_aside
+from skysift.learning import FitContext, Sample, State, Task
+from skysift.preparation import Labelled, split_steps
+from skysift.recipe import Recipe
+from skysift.stars import Stars
+
+# Keeps the margin finite where a model answers exactly 0 or 1.
+LEAST_PROBABILITY = 1e-12
+
+
+class Member:
+    """Always built from its stored state, so that what is evaluated is what is saved."""
+
+    def __init__(self, recipe: Recipe, task: Task, state: State) -> None:
+        self.task, self.state = task, state
+        self.steps = split_steps(recipe)[1]
+        self.graph = recipe.graph.component.load(state["graph"]) if recipe.graph else None
+        self.estimator = recipe.model.component.load(state["model"], task)
+
+    @classmethod
+    def fit(cls, recipe: Recipe, rows: Labelled, context: FitContext) -> "Member":
+        """Learn from `rows` and nothing else."""
+        model, task = recipe.model.component, rows.task
+        stars, learned = rows.stars, []
+        for step in split_steps(recipe)[1]:
+            learned.append(step.learn(stars))
+            stars = _apply(step, stars, learned[-1])
+        context = replace(context, feature_names=stars.feature_names)
+        sample = Sample(stars.matrix, rows.y, rows.star, rows.synthetic)
+
+        inputs: dict[str, Any] = {}
+        if "validation" in model.fit_inputs():
+            watched = set_aside(rows.star, rows.y, task, recipe.evaluate.validation, context.seed)
+            validation = sample.take(watched & ~sample.synthetic)
+            if not len(validation) or (task.classes and len(np.unique(rows.y[~watched])) < len(task.classes)):
+                raise InputError(f"data: too few stars for {recipe.model.name} to stop early. Add more.")
+            inputs["validation"], sample = (validation.x, validation.y), sample.take(~watched)
+        if recipe.resampler:
+            sample = recipe.resampler.component.resample(sample, context)
+        if sample.weight is not None:
+            inputs["sample_weight"] = sample.weight
+        if "groups" in model.fit_inputs():
+            inputs["groups"] = sample.star
+        state: dict[str, Any] = {"steps": learned, "features": list(stars.feature_names)}
+        if recipe.graph:
+            graph = inputs["graph"] = recipe.graph.component.build(sample, context)
+            state |= {"graph": graph.save(), "graph_summary": graph.summary()}
+        estimator = model.build(context)
+        estimator.fit(sample.x, sample.y, **inputs)
+        return cls(recipe, task, state | {"model": model.save(estimator)})
+
+    def transform(self, stars: Stars) -> Stars:
+        """Apply the steps that learned to stars that have been through the fixed ones."""
+        for step, state in zip(self.steps, self.state["steps"], strict=True):
+            stars = _apply(step, stars, state)
+        if list(stars.feature_names) != self.state["features"]:
+            raise InputError(
+                f"The pool gives the features {', '.join(stars.feature_names[:12])}, but the model learned "
+                f"from {', '.join(self.state['features'][:12])}. Give the pool the same columns."
+            )
+        return stars
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        """A margin (two classes), a log-probability-like column for each class, or the value."""
+        inputs = {"graph": self.graph} if self.graph else {}
+        if not self.task.classes:
+            return np.asarray(self.estimator.predict(x, **inputs), float)
+        if hasattr(self.estimator, "decision_function"):
+            return np.asarray(self.estimator.decision_function(x, **inputs), float)
+        logs = np.log(np.maximum(self.estimator.predict_proba(x, **inputs), LEAST_PROBABILITY), dtype=float)
+        return logs[:, 1] - logs[:, 0] if self.task.kind == "binary" else logs
+
+
+def _apply(step: FeatureStep, stars: Stars, state: State) -> Stars:
+    stars = step.apply(stars, state)
+    if not stars.usable.all():
+        raise InputError(f"features: {type(step).__name__} rejects rows. Put it before the steps that learn.")
+    return stars

@@ -1,0 +1,108 @@
+"""Every name that `skysift` offers to users and plugins, besides those of `skysift.tables` and `skysift.cli`."""
+
+from skysift.components import (
+    Augmenter,
+    Component,
+    Executor,
+    FeatureStep,
+    FitInput,
+    GraphBuilder,
+    Metric,
+    Model,
+    Output,
+    Piece,
+    Resampler,
+    Source,
+)
+from skysift.cores import available_cores
+from skysift.evaluation import Evaluation, chosen_metrics
+from skysift.folds import deal_folds, set_aside
+from skysift.graphs import StarGraph
+from skysift.identity import StarIndex, group_by_star
+from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
+from skysift.manual import describe
+from skysift.member import Member
+from skysift.metrics import confusion
+from skysift.options import FilePath, Inputs, Names, as_inputs, validate
+from skysift.pipeline import Pipeline
+from skysift.preparation import Labelled, apply_fixed, prepare, split_steps
+from skysift.progress import progress
+from skysift.recipe import Recipe, Use, choose, load_recipe
+from skysift.registry import installed
+from skysift.search import Search
+from skysift.settings import Settings
+from skysift.sky import SkyIndex, separation
+from skysift.spectra import Spectra
+from skysift.stars import Stars
+from skysift.table_source import CatalogueSource
+from skysift.trained import TrainedModel, load
+from skysift.verbs import RecipeLike, evaluate, init, inspect, list_installed, predict, run, train
+from skysift.whole_files import check_output, writing, writing_folder
+
+__all__ = [
+    "Augmenter",
+    "CatalogueSource",
+    "Component",
+    "Evaluation",
+    "Executor",
+    "FeatureStep",
+    "FilePath",
+    "FitContext",
+    "FitInput",
+    "GraphBuilder",
+    "Inputs",
+    "Labelled",
+    "Member",
+    "Metric",
+    "Model",
+    "Names",
+    "Output",
+    "Piece",
+    "Pipeline",
+    "Predictions",
+    "Recipe",
+    "RecipeLike",
+    "Resampler",
+    "Sample",
+    "Search",
+    "Settings",
+    "SkyIndex",
+    "Source",
+    "Spectra",
+    "StarGraph",
+    "StarIndex",
+    "Stars",
+    "State",
+    "Task",
+    "TaskKind",
+    "TrainedModel",
+    "Use",
+    "apply_fixed",
+    "as_inputs",
+    "available_cores",
+    "check_output",
+    "choose",
+    "chosen_metrics",
+    "confusion",
+    "deal_folds",
+    "describe",
+    "evaluate",
+    "group_by_star",
+    "init",
+    "inspect",
+    "installed",
+    "list_installed",
+    "load",
+    "load_recipe",
+    "predict",
+    "prepare",
+    "progress",
+    "run",
+    "separation",
+    "set_aside",
+    "split_steps",
+    "train",
+    "validate",
+    "writing",
+    "writing_folder",
+]

@@ -1,0 +1,99 @@
+"""The `table` source: any catalogue, with the columns the user names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from skysift.components import Piece, Source
+from skysift.errors import InputError
+from skysift.options import Names
+from skysift.stars import Stars
+from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
+from skysift.tables.layout import ID_NAMES
+
+BAND = r"([a-df-ln-z]|bp|rp|ks|[fn]uv|w[1-4])"
+COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
+
+
+class CatalogueSource(Source):
+    """A source that reads tables. A subclass says only which column is which, in `layout`."""
+
+    id: str | None = None
+    """The id column. By default it is found by name; "" numbers the rows."""
+    ra: str | None = None
+    """The right ascension column, if it is not found unasked."""
+    dec: str | None = None
+    """The declination column."""
+    other_columns: Names = ()
+    """Further numeric columns for feature steps to use, such as a parallax or E(B-V)."""
+    missing: tuple[float | str, ...] = ()
+    """Values that mean "not measured", besides blanks, -999, -9999 and magnitudes such as 99."""
+
+    def id_names(self) -> tuple[str, ...]:
+        return ID_NAMES
+
+    def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
+        """The id, the position and the columns asked for by name."""
+        id = catalogue.find(*self.id_names()) if self.id is None else self.id and catalogue.require(self.id)
+        return Layout(
+            catalogue.name,
+            id or None,
+            find_positions(catalogue, self.ra, self.dec),
+            others={name: catalogue.require(name) for name in self.other_columns},
+            keep={name: catalogue.require(name) for name in keep},
+            missing=self.missing,
+        )
+
+    def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
+        for catalogue in open_catalogues(inputs):
+            yield from self.layout(catalogue, keep).pieces(catalogue)
+
+    def read_list(self, known: Input) -> Stars:
+        return read_identities(known, (*filter(None, [self.id]), *self.id_names()))
+
+
+class TableSource(CatalogueSource):
+    """Reads FITS, VOTable, ECSV, CSV, VizieR exports, CDS/MRT and Parquet, gzipped or not."""
+
+    columns: Names = ()
+    """Magnitudes from blue to red, or colours."""
+    colours: Names | None = None
+    """Which of `columns` are colours. By default, those named like `g-r` or `bp_rp`."""
+
+    def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
+        if not self.columns and not self.other_columns:
+            raise InputError(
+                f"data.columns: name the magnitudes or colours, as in --set data.columns=u,g,r. "
+                f"{catalogue.name} has {', '.join(catalogue.schema.names[:40])}."
+            )
+        found = {name: catalogue.require(name) for name in self.columns}
+        colours = tuple(filter(COLOUR_NAME.fullmatch, found)) if self.colours is None else self.colours
+        return replace(
+            super().layout(catalogue, keep),
+            bands={name: column for name, column in found.items() if name not in colours},
+            colours={name: catalogue.require(name) for name in colours},
+        )
+
+    def for_inspection(self) -> Source:
+        return self if self.columns or self.other_columns else _EveryColumn(**dict(self))
+
+
+class _EveryColumn(TableSource):
+    """Shows a table of which nothing has been said: numbers where a column holds them, else text."""
+
+    def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
+        layout = CatalogueSource.layout(self, catalogue, keep)
+        rest = [name for name in dict.fromkeys(catalogue.schema.names) if name not in layout.columns]
+        first = next(iter(catalogue.chunks(rest)))()
+        numeric = {name: name for name in rest if _holds_measurements(first[name])}
+        return replace(layout, others=numeric, keep={name: name for name in rest if name not in numeric})
+
+
+def _holds_measurements(column: pa.ChunkedArray) -> bool:
+    try:
+        # Longer integers are ids, which a float would round.
+        return not (abs(numbers(column, "")) >= 2**53).any()
+    except InputError:
+        return False

@@ -1,0 +1,33 @@
+"""Catalogues in and out. Inside, a table is an Arrow table whose fields carry `unit`, `ucd` and `description`."""
+
+from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues, read_table
+from skysift.tables.cells import identifiers, numbers, text
+from skysift.tables.conversion import described, from_astropy, to_astropy, unit_of
+from skysift.tables.inputs import Input, as_input, name_of, require_files
+from skysift.tables.layout import Layout, read_identities
+from skysift.tables.positions import Positions, find_positions
+from skysift.tables.writing import check_table_output, write_table
+
+__all__ = [
+    "Catalogue",
+    "Chunk",
+    "Input",
+    "Layout",
+    "Positions",
+    "as_input",
+    "check_table_output",
+    "described",
+    "find_positions",
+    "from_astropy",
+    "identifiers",
+    "name_of",
+    "numbers",
+    "open_catalogues",
+    "read_identities",
+    "read_table",
+    "require_files",
+    "text",
+    "to_astropy",
+    "unit_of",
+    "write_table",
+]

@@ -1,0 +1,145 @@
+"""CSV and its kin, as archives and spreadsheets write them. Every cell is read as text, so ids stay exact."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from skysift.errors import InputError
+from skysift.tables.conversion import described
+
+HEAD_BYTES = 2**20
+HEAD_ROWS = 200
+NUMERIC = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+BLANK_LINE = rb'[ \t,;|"]*'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Where a text table's rows begin, and how they are written."""
+
+    delimiter: str
+    schema: pa.Schema
+    body_start: int
+    """The byte at which the rows begin."""
+    header: bytes
+    decimal_comma: bool
+    vizier: bool
+    """A VizieR export, whose first table ends where the next one is announced."""
+
+    def parse(self, body: bytes, columns: Sequence[str]) -> pa.Table:
+        """Whole lines from below the header, without comments, empty rows or repeats of the header."""
+        body = b"\n" + (body if b"\n" in body else body.replace(b"\r", b"\n"))
+        if self.vizier:
+            body = re.split(rb"\n#(?:RESOURCE|Table)", body, maxsplit=1)[0]
+        body = re.sub(rb"\n(?:#[^\n]*|%s|%s)\r?(?=\n|\Z)" % (BLANK_LINE, re.escape(self.header)), b"", body)
+        if self.delimiter == " ":
+            body = re.sub(rb"(?m)^ | ?\r?$", b"", re.sub(rb"[ \t]+", b" ", body))
+        schema = pa.schema([self.schema[self.schema.names.index(name)] for name in columns])
+        if not body:
+            return schema.empty_table()
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=self.schema.names, block_size=2**22),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter, quote_char=False if self.vizier else '"', newlines_in_values=True
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=columns, column_types=schema, strings_can_be_null=True, null_values=[""]
+            ),
+        )
+        cells = table.columns
+        if self.decimal_comma:
+            cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
+        if b"'" in body:
+            # Undoes the apostrophe that keeps a spreadsheet from running a name as a formula.
+            cells = [pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1") for column in cells]
+        return pa.table(cells, schema=schema)
+
+
+@dataclass(frozen=True)
+class _Line:
+    raw: bytes
+    end: int
+
+    def cells(self, delimiter: str) -> list[str]:
+        line = self.raw.decode("utf-8-sig").lstrip("#")
+        line = " ".join(line.split()) if delimiter == " " else line
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.raw.decode("utf-8-sig").startswith("#")
+
+
+def find_dialect(head: bytes, place: str) -> Dialect:
+    """From a file's first `HEAD_BYTES`."""
+    found = re.finditer(rb"([^\r\n]*)(?:\r\n?|\n%s)" % (rb"|\Z" if len(head) < HEAD_BYTES else b""), head)
+    lines = (_Line(line[1], line.end()) for line in found)
+    filled = [
+        line for line in islice(lines, 20_000) if not re.fullmatch(rb"(\xef\xbb\xbf)?" + BLANK_LINE, line.raw)
+    ]
+    rows = [line for line in filled if not line.is_comment][:HEAD_ROWS]
+    if not rows:
+        raise InputError(f"{place}: is empty, or holds only comments. Export the table again.")
+    if rule := next((line for line in rows[1:3] if re.fullmatch(rb"-+([\t;|,]-+)*", line.raw)), None):
+        return _vizier_dialect(rows[0], rule, head)
+
+    delimiter, width = _find_delimiter(rows)
+    cells = [line.cells(delimiter) for line in rows]
+    # Titles come first, and fill fewer cells than the header, which may leave an index column unnamed.
+    fullest = max(sum(map(bool, row)) for row in cells if len(row) == width)
+    fewest = max(fullest - 1, min(2, fullest))
+    at = next(at for at, row in enumerate(cells) if len(row) == width and sum(map(bool, row)) >= fewest)
+    header, names, start = rows[at], cells[at], rows[at].end
+    if any(NUMERIC.fullmatch(name) for name in names):
+        above = filled[filled.index(header) - 1] if header is not filled[0] else None
+        start = above.end if above else 3 * head.startswith(b"\xef\xbb\xbf")
+        if above and above.is_comment and len(above.cells(delimiter)) == width > 1:
+            header, names = above, above.cells(delimiter)
+        elif width == 1:
+            header, names = _Line(b"id", 0), ["id"]
+        else:
+            raise InputError(
+                f"{place}: no header names all {width} columns; the first full row holds numbers "
+                f"({header.raw.decode():.50}). Put a row of column names above it."
+            )
+    commas = [cell for row in cells[at:] for cell in row if "," in cell and NUMERIC.fullmatch(cell)]
+    decimal_comma = delimiter == ";" or not all(THOUSANDS.fullmatch(cell) for cell in commas)
+    schema = pa.schema([(name or f"column{at + 1}", pa.string()) for at, name in enumerate(names)])
+    return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas), vizier=False)
+
+
+def _find_delimiter(rows: list[_Line]) -> tuple[str, int]:
+    """The separator that gives most rows the same number of cells, and that number."""
+
+    def usual_width(delimiter: str) -> tuple[int, int]:
+        widths = Counter(len(line.cells(delimiter)) for line in rows)
+        return max((count, width) for width, count in widths.items())
+
+    usual = {delimiter: usual_width(delimiter) for delimiter in "\t;|,"}
+    splitting = [delimiter for delimiter, (_, width) in usual.items() if width > 1]
+    if splitting:
+        delimiter = max(splitting, key=lambda delimiter: usual[delimiter][0])
+        return delimiter, usual[delimiter][1]
+    # Spaces separate columns only where they also split the header; otherwise they are inside names.
+    count, width = usual_width(" ")
+    return (" ", width) if width > 1 and count == len(rows) else (",", 1)
+
+
+def _vizier_dialect(header: _Line, rule: _Line, head: bytes) -> Dialect:
+    delimiter = rule.raw.decode().strip("-")[:1] or "\t"
+    names = header.cells(delimiter)
+    units = _Line(head[header.end : rule.end].splitlines()[0], 0).cells(delimiter)
+    if len(units) != len(names) or units == rule.cells(delimiter):
+        units = [""] * len(names)
+    fields = [described(name, pa.string(), unit=unit) for name, unit in zip(names, units, strict=True)]
+    return Dialect(delimiter, pa.schema(fields), rule.end, header.raw, decimal_comma=False, vizier=True)

@@ -1,0 +1,150 @@
+"""A trained model: the fold members, their calibration, and what they were trained on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from skysift.calibration import Calibration
+from skysift.domain import Domain
+from skysift.errors import InputError
+from skysift.evaluation import Evaluation, chosen_metrics
+from skysift.identity import StarIndex
+from skysift.learning import State, Task
+from skysift.member import Member
+from skysift.model_file import read_model_file, write_model_file
+from skysift.options import as_inputs
+from skysift.preparation import apply_fixed, copy_flags, split_steps
+from skysift.recipe import Recipe, load_recipe
+from skysift.settings import Settings
+from skysift.stars import Stars
+from skysift.tables import to_astropy
+from skysift.tables.star_columns import identity_columns, score_columns
+from skysift.training import HELD_OUT, Training
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    recipe: Recipe
+    task: Task
+    members: Sequence[Member]
+    calibration: Calibration
+    domain: Domain
+    training: Training
+    provenance: Mapping[str, Any]
+
+    def predict(self, pool: Any) -> "Table":
+        """Score paths, an astropy Table or a DataFrame: one row for each input row, in order."""
+        from skysift.scan import scan_to_memory
+
+        return to_astropy(scan_to_memory(self, as_inputs(pool)))
+
+    def for_pool(self, settings: Settings | None) -> "TrainedModel":
+        """This model with `pool.*` or `select.*` keys overridden."""
+        if not settings:
+            return self
+        if fixed := [key for key in settings if key.split(".")[0] not in ("pool", "select")]:
+            raise InputError(f"{fixed[0]}: fixed by training. Only pool.* and select.* keys can change now.")
+        return replace(self, recipe=load_recipe(self.recipe, settings))
+
+    def score(self, stars: Stars) -> pa.Table:
+        """The output rows for one chunk. A row with a fatal flag has blank scores."""
+        stars, ledger = apply_fixed(split_steps(self.recipe)[0], stars)
+        rows = np.flatnonzero(ledger.usable)
+        score = np.full((len(ledger), *self.training.score.shape[1:]), np.nan)
+        known = self._index.find(ledger)
+        ledger = ledger.flag("in_training", known >= 0)
+        if len(rows):
+            transformed = [member.transform(stars) for member in self.members]
+            ledger = copy_flags(self.domain.flag(transformed[0]), ledger, rows)
+            pairs = zip(self.members, transformed, strict=True)
+            scores = np.array([member.score(seen.matrix) for member, seen in pairs])
+            score[rows] = scores.mean(axis=0)
+            # A training star is scored only by the member that never saw it.
+            fold = np.where(known[rows] >= 0, self.training.fold[known[rows]], HELD_OUT)
+            trained = np.flatnonzero(fold != HELD_OUT)
+            score[rows[trained]] = scores[fold[trained], trained]
+        return score_columns(identity_columns(ledger), self.task, score, self.calibration.apply(score))
+
+    @cached_property
+    def _index(self) -> StarIndex:
+        return StarIndex(self.training.stars)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return Evaluation.of(self.training, self.task, self.recipe)
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        """Each metric's `value`, `low` and `high`, on stars that their scorer never saw."""
+        return self.evaluation.measure(chosen_metrics(self.recipe, self.task))
+
+    def summary(self) -> dict[str, Any]:
+        """What `evaluate --json` prints."""
+        options, y = self.recipe.evaluate, self.training.y
+        folds = f"{options.folds} folds"
+        summary = {
+            "metrics": self.metrics,
+            "task": self.task.kind,
+            "protocol": f"a {options.holdout:.0%} hold-out" if options.holdout else folds,
+            "stars": len(np.unique(self.training.star)),
+            "classes": {name: int((y == at).sum()) for at, name in enumerate(self.task.classes)},
+            **self.provenance,
+        }
+        if self.recipe.graph:
+            summary["graph"] = self.members[0].state["graph_summary"]
+        return summary
+
+    def state(self) -> State:
+        return {
+            "recipe": self.recipe.document(),
+            "provenance": self.provenance,
+            "classes": self.task.classes,
+            "members": [member.state for member in self.members],
+            "calibration": self.calibration.state,
+            "domain": self.domain.state,
+            "training": self.training.save(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "TrainedModel":
+        recipe, task = load_recipe(state["recipe"]), Task(tuple(state["classes"]))
+        return cls(
+            recipe=recipe,
+            task=task,
+            members=[Member(recipe, task, member) for member in state["members"]],
+            calibration=Calibration(task, state["calibration"]),
+            domain=Domain(state["domain"]),
+            training=Training.load(state["training"]),
+            provenance=state["provenance"],
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers get the stored form, so no plugin's live objects need to pickle.
+        return TrainedModel.from_state, (self.state(),)
+
+    def __repr__(self) -> str:
+        return f"<TrainedModel: {self.recipe.model.name}, {self.task.kind}, {len(self.training.y)} rows>"
+
+    def save(self, path: str | Path) -> None:
+        write_model_file(Path(path), self.state(), protected=self.recipe.files)
+
+
+def load(model: str | Path | TrainedModel) -> TrainedModel:
+    """Open a model file. It runs no code from the file."""
+    if isinstance(model, TrainedModel):
+        return model
+    state = read_model_file(Path(model))
+    try:
+        return TrainedModel.from_state(state)
+    except InputError as error:
+        raise InputError(f"{model}: {error}") from None
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{model}: damaged ({error!r}). Restore the file or train again.") from None

@@ -1,0 +1,54 @@
+"""What a model remembers of its labelled stars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from skysift.learning import State
+from skysift.stars import Stars
+
+HELD_OUT = -1
+"""The fold of rows that no member trained on."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The real labelled rows, each with a score from a member that never saw its star."""
+
+    stars: Stars
+    """Ids, measurements and labels; no spectra or features."""
+    star: np.ndarray
+    fold: np.ndarray
+    score: np.ndarray
+
+    @property
+    def y(self) -> np.ndarray:
+        assert self.stars.y is not None
+        return self.stars.y
+
+    def save(self) -> State:
+        stars = self.stars
+        return {
+            "id": stars.id.to_pylist(),
+            "numbered": stars.numbered,
+            "columns": dict(stars.columns),
+            "bands": stars.bands,
+            "colours": stars.colours,
+            "y": self.y,
+            "star": self.star,
+            "fold": self.fold,
+            "score": self.score,
+        }
+
+    @classmethod
+    def load(cls, state: State) -> "Training":
+        stars = Stars(
+            id=pa.array(state["id"]),
+            numbered=state["numbered"],
+            columns=state["columns"],
+            bands=tuple(state["bands"]),
+            colours=tuple(state["colours"]),
+            y=state["y"],
+        )
+        return cls(stars, state["star"], state["fold"], state["score"])
