@@ -6,6 +6,7 @@ from skysift.tables.conversion import described, from_astropy, to_astropy, unit_
 from skysift.tables.inputs import Input, as_input, name_of, require_files
 from skysift.tables.layout import Layout, read_identities
 from skysift.tables.positions import Positions, find_positions
+from skysift.tables.star_columns import identity_columns
 from skysift.tables.writing import check_table_output, write_table
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "find_positions",
     "from_astropy",
     "identifiers",
+    "identity_columns",
     "name_of",
     "numbers",
     "open_catalogues",
