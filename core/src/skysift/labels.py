@@ -63,24 +63,24 @@ class Data(Component):
         return [*self.path, *(file for files in self.classes.values() for file in files)]
 
 
-def read_labelled(data: Data, source: Source) -> tuple[Stars, Task]:
+def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple[Stars, Task]:
     """The labelled stars with `y` set. Rows without a label carry a fatal flag."""
     if not data.inputs:
         raise InputError("data.path: name the labelled stars, in the recipe or with --set data.path=FILE.")
     place = name_of(data.inputs[0])
     if data.target:
-        stars, task = source.read(data.path, [data.target]), Task()
+        stars, task = source.read(data.path, [data.target, *keep]), Task()
         y = numbers(stars.extra[data.target], f"{place}: {data.target}")
     elif data.label:
-        stars = source.read(data.path, [data.label])
+        stars = source.read(data.path, [data.label, *keep])
         y, task = _encode(stars.extra[data.label], data.positive, f"{place}: {data.label}")
     elif data.classes:
-        parts = [source.read(files) for files in data.classes.values()]
+        parts = [source.read(files, keep) for files in data.classes.values()]
         stars = Stars.concatenate(parts)
         names = pa.array(np.repeat(list(data.classes), [len(part) for part in parts]))
         y, task = _encode(names, data.positive, "data.classes")
     elif data.positives:
-        stars, listed = match_lists(source.read(data.path), data.positives, source)
+        stars, listed = match_lists(source.read(data.path, keep), data.positives, source)
         if not listed.any():
             raise InputError(
                 f"data.positives: no listed object is in {place}. "
@@ -113,7 +113,7 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
     encoded = pc.dictionary_encode(text(column))
     spellings = encoded.dictionary.to_pylist()
     keys = [_key(spelling) for spelling in spellings]
-    names = {key: spelling for key, spelling in sorted(zip(keys, spellings, strict=True), reverse=True)}
+    names = dict(sorted(zip(keys, spellings, strict=True), reverse=True))
     for marker in ("nan", "-999", "-9999"):
         names.pop(marker, None)
     if positive:

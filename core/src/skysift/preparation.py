@@ -69,10 +69,10 @@ def copy_flags(part: Stars, ledger: Stars, rows: np.ndarray) -> Stars:
     return ledger
 
 
-def prepare(recipe: Recipe) -> Labelled:
-    """Read, label, group and augment the training stars, and apply the fixed steps."""
+def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
+    """Read, label, group and augment the training stars, and apply the fixed steps. `keep` goes to the source."""
     source = recipe.source.component
-    stars, task = read_labelled(recipe.data, source)
+    stars, task = read_labelled(recipe.data, source, keep)
     if not len(stars):
         raise InputError("data.path: the labelled files hold no rows. Name files with stars in them.")
     star = group_by_star(stars)

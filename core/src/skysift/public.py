@@ -1,4 +1,4 @@
-"""Every name that `skysift` offers to users and plugins, besides those of `skysift.tables` and `skysift.cli`."""
+"""Every public name of `skysift`. Plugins may also use `skysift.tables` and `skysift.cli`."""
 
 from skysift.components import (
     Augmenter,
@@ -35,6 +35,7 @@ from skysift.sky import SkyIndex, separation
 from skysift.spectra import Spectra
 from skysift.stars import Stars
 from skysift.table_source import CatalogueSource
+from skysift.tables import Input
 from skysift.trained import TrainedModel, load
 from skysift.verbs import RecipeLike, evaluate, init, inspect, list_installed, predict, run, train
 from skysift.whole_files import check_output, writing, writing_folder
@@ -50,6 +51,7 @@ __all__ = [
     "FitContext",
     "FitInput",
     "GraphBuilder",
+    "Input",
     "Inputs",
     "Labelled",
     "Member",

@@ -86,7 +86,7 @@ class _EveryColumn(TableSource):
     def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
         layout = CatalogueSource.layout(self, catalogue, keep)
         rest = [name for name in dict.fromkeys(catalogue.schema.names) if name not in layout.columns]
-        first = next(iter(catalogue.chunks(rest)))()
+        first = next(iter(catalogue.chunks(rest)))() if rest else {}
         numeric = {name: name for name in rest if _holds_measurements(first[name])}
         return replace(layout, others=numeric, keep={name: name for name in rest if name not in numeric})
 

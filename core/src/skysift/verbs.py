@@ -1,4 +1,4 @@
-"""The verbs as Python functions. Tables go in as paths, astropy Tables or DataFrames, and come out as Tables."""
+"""The verbs as Python functions: paths, astropy Tables or DataFrames in, astropy Tables out."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -50,7 +50,7 @@ def inspect(
     source: str | None = None,
     settings: Settings | None = None,
 ) -> "Table":
-    """The rows as a source reads them. `meta` holds the source's name, what it matched and the flag counts."""
+    """The rows as a source reads them. `meta` holds the source, what it matched and the flag counts."""
     files = as_inputs(inputs)
     name, stars = read_as_understood(files, source, settings or {})
     rows, understood = measurement_columns(stars), {"source": name, "notes": stars.notes}
@@ -114,7 +114,7 @@ def run(
     workers: int = 1,
     settings: Settings | None = None,
 ) -> "Table":
-    """The whole search, written to the folder `output`. Returns the candidates, with `metrics.json` as `meta`."""
+    """The whole search, into the folder `output`. Returns the candidates; `meta` is `metrics.json`."""
     loaded = load_recipe(recipe, _with_tables(settings, data=data, pool=pool))
     result = search(loaded, Path(output), validate(LocalExecutor, {"workers": workers}, ""))
     candidates = to_astropy(result.candidates)

@@ -1,4 +1,4 @@
-"""Catalogues in and out. Inside, a table is an Arrow table whose fields carry `unit`, `ucd` and `description`."""
+"""Catalogues in and out. Inside they are Arrow tables, whose fields carry units, UCDs and descriptions."""
 
 from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues, read_table
 from skysift.tables.cells import identifiers, numbers, text

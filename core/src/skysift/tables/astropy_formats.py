@@ -3,15 +3,11 @@
 import warnings
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.tables.conversion import from_astropy
-
-if TYPE_CHECKING:
-    from astropy.table import Table
+from skysift.tables.conversion import FIRST_OF_SEVERAL, from_astropy
 
 
 def read_with_astropy(content: bytes, format: str, path: Path) -> pa.Table:
@@ -22,9 +18,9 @@ def read_with_astropy(content: bytes, format: str, path: Path) -> pa.Table:
         warnings.simplefilter("ignore")
         warnings.filterwarnings("error", "File may have been truncated")
         if format == "FITS":
-            return from_astropy(_read_fits(content, path))
+            return _read_fits(content, path)
         if format == "VOTable":
-            return from_astropy(_read_votable(content, path))
+            return _read_votable(content, path)
         lines = content.decode("utf-8-sig").splitlines()
         if format == "ECSV":
             return from_astropy(ascii.read(lines, format="ecsv", fill_values=[("", "0"), ("null", "0")]))
@@ -35,26 +31,30 @@ def read_with_astropy(content: bytes, format: str, path: Path) -> pa.Table:
         return from_astropy(reader.read(lines))
 
 
-def _read_fits(content: bytes, path: Path) -> "Table":
+def _read_fits(content: bytes, path: Path) -> pa.Table:
     from astropy.io import fits
     from astropy.table import Table
 
     with fits.open(BytesIO(content), character_as_bytes=True) as hdus:
-        hdu = next((hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)), None)
-        if hdu is None:
+        tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
+        if not tables:
             raise InputError(f"{path.name}: this FITS file holds no table, or is cut short. Check the file.")
-        table = Table.read(hdu)
+        table = Table.read(tables[0])
         for at, column in enumerate(table.itercols(), 1):
-            column.meta["ucd"] = hdu.header.get(f"TUCD{at}", "")
-        return table
+            column.meta["ucd"] = tables[0].header.get(f"TUCD{at}", "")
+        return from_astropy(table).replace_schema_metadata({"caution": FIRST_OF_SEVERAL * (len(tables) > 1)})
 
 
-def _read_votable(content: bytes, path: Path) -> "Table":
+def _read_votable(content: bytes, path: Path) -> pa.Table:
     from astropy.io import votable
 
     document = votable.parse(BytesIO(content), verify="ignore")
-    statuses = [info for info in document.iter_info() if info.name == "QUERY_STATUS"]
-    if failed := next((info for info in statuses if info.value != "OK"), None):
-        reason = f"{failed.value} {(failed.content or '').strip():.200}".strip()
-        raise InputError(f"{path.name}: the archive marked this result {reason}. Run the query again, whole.")
-    return document.get_first_table().to_table(use_names_over_ids=True)
+    statuses = {info.value: info.content for info in document.iter_info() if info.name == "QUERY_STATUS"}
+    if "ERROR" in statuses:
+        reason = (statuses["ERROR"] or "").strip()
+        raise InputError(f"{path.name}: holds the archive's error, not stars: {reason:.200}. Query again.")
+    caution = FIRST_OF_SEVERAL * (len([*document.iter_tables()]) > 1)
+    if "OVERFLOW" in statuses:
+        caution = "the archive cut this result short at its row limit"
+    table = from_astropy(document.get_first_table().to_table(use_names_over_ids=True))
+    return table.replace_schema_metadata({"caution": caution})

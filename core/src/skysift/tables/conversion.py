@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 PROVENANCE_KEY = b"skysift"
+FIRST_OF_SEVERAL = "holds several tables, of which the first was read"
+"""A reader leaves such words under `caution` in a table's metadata, and they are shown to the user."""
 
 
 def described(name: str, type: pa.DataType, description: str = "", unit: str = "", ucd: str = "") -> pa.Field:
@@ -17,7 +19,7 @@ def described(name: str, type: pa.DataType, description: str = "", unit: str = "
     return pa.field(name, type, metadata={key: value for key, value in notes.items() if value})
 
 
-def note_of(field: pa.Field, key: str) -> str:
+def note_of(field: pa.Field | pa.Schema, key: str) -> str:
     return (field.metadata or {}).get(key.encode(), b"").decode()
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from skysift.errors import InputError
-from skysift.tables.conversion import described
+from skysift.tables.conversion import FIRST_OF_SEVERAL, described
 
 HEAD_BYTES = 2**20
 HEAD_ROWS = 200
@@ -38,8 +38,7 @@ class Dialect:
     def parse(self, body: bytes, columns: Sequence[str]) -> pa.Table:
         """Whole lines from below the header, without comments, empty rows or repeats of the header."""
         body = b"\n" + (body if b"\n" in body else body.replace(b"\r", b"\n"))
-        if self.vizier:
-            body = re.split(rb"\n#(?:RESOURCE|Table)", body, maxsplit=1)[0]
+        body, *later = re.split(rb"\n#(?:RESOURCE|Table)", body, maxsplit=1) if self.vizier else [body]
         body = re.sub(rb"\n(?:#[^\n]*|%s|%s)\r?(?=\n|\Z)" % (BLANK_LINE, re.escape(self.header)), b"", body)
         if self.delimiter == " ":
             body = re.sub(rb"(?m)^ | ?\r?$", b"", re.sub(rb"[ \t]+", b" ", body))
@@ -62,7 +61,9 @@ class Dialect:
         if b"'" in body:
             # Undoes the apostrophe that keeps a spreadsheet from running a name as a formula.
             cells = [pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1") for column in cells]
-        return pa.table(cells, schema=schema)
+        return pa.table(
+            cells, schema=schema.with_metadata({"caution": FIRST_OF_SEVERAL}) if later else schema
+        )
 
 
 @dataclass(frozen=True)

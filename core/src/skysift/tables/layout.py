@@ -11,7 +11,7 @@ from skysift.errors import InputError
 from skysift.stars import Stars
 from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues
 from skysift.tables.cells import identifiers, numbers
-from skysift.tables.conversion import unit_of
+from skysift.tables.conversion import note_of, unit_of
 from skysift.tables.inputs import Input
 from skysift.tables.positions import Positions, find_positions
 
@@ -67,6 +67,7 @@ class Layout:
             columns[name] = numbers(table[column], f"{self.place}: {column}", missing)
         units = {name: unit_of(table.field(column)) for name, column in self.others.items()}
         row_numbers = pa.array(np.arange(1, len(table) + 1))
+        caution = note_of(table.schema, "caution")
         stars = Stars(
             id=identifiers(table[self.id], f"{self.place}: {self.id}") if self.id else row_numbers,
             numbered=not self.id,
@@ -75,7 +76,7 @@ class Layout:
             colours=tuple(self.colours),
             units=units | dict.fromkeys(photometry, "mag"),
             extra={name: table[column].combine_chunks() for name, column in self.keep.items()},
-            notes=(f"{self.place}: {self._matches()}", *self.notes),
+            notes=(f"{self.place}: {self._matches()}{caution and f'; {caution}'}", *self.notes),
         )
         stars = stars.flag("no_id", stars.id.is_null().to_numpy(zero_copy_only=False))
         if not photometry:

@@ -59,9 +59,15 @@ def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None 
     if ra or dec:
         return Positions((catalogue.require(ra or "ra"),), (catalogue.require(dec or "dec"),))
     names = catalogue.schema.names
-    plain = {re.sub(r"[(\[].*|[\W_]", "", name).casefold(): name for name in reversed(names)}
+    # A leading underscore marks what a service computed or was asked, such as a cone's centre.
+    plain = {
+        re.sub(r"[(\[].*|[\W_]", "", name).casefold() + "added" * name.startswith("_"): name
+        for name in reversed(names)
+    }
     pairs = [
-        (first + suffix, second + suffix) for suffix in ("", "1", "x", "obs") for first, second in NAME_PAIRS
+        (first + suffix, second + suffix)
+        for suffix in ("", "1", "x", "obs", "added")
+        for first, second in NAME_PAIRS
     ]
     for first, second in pairs:
         if first in plain and second in plain:
