@@ -1,0 +1,118 @@
+"""The `gaia-panstarrs` source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field, field_validator
+
+from skysift import CatalogueSource, InputError, Names, Piece, Stars, suggest
+from skysift.tables import Catalogue, Input, Layout, identifiers, open_catalogues
+from skysift_gaia_panstarrs.matching import BANDS, ID_NAMES, QUANTITIES, looked_for, match
+from skysift_gaia_panstarrs.quality import flag_quality, in_box
+
+BOX_NEEDS = ("G", "BP", "RP", "parallax")
+
+
+class GaiaPanstarrs(CatalogueSource):
+    """Knows the column names of the Gaia archive, VizieR, XMatch and MAST. `Gaia DR3 123` is read as 123.
+
+    Flags `saturated`, `poor_astrometry` (RUWE over 1.4) and `poor_photometry` (BP/RP flux excess) keep
+    their scores. MAST's repeated stack rows, `not_primary`, are not scored.
+    """
+
+    spares_positives: ClassVar[frozenset[str]] = frozenset({"outside_box"})
+
+    bands: Names = BANDS
+    """The bands to use, each of which the files must have. Empty takes whichever are there."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Your column for any of G, BP, RP, i, z, y, parallax, ebv, ruwe, excess and primary."""
+    aliases: dict[str, str] = Field(default_factory=dict)
+    """Like `columns`, but used only in files that have them. For the pool, `columns` become these."""
+    box: bool = False
+    """Cut negatives and the pool to the paper's colour-magnitude box. Positives outside count as lost."""
+
+    @field_validator("bands")
+    @classmethod
+    def _known_bands(cls, bands: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [band for band in bands if band not in BANDS]:
+            raise ValueError(f"no band {unknown[0]!r}. {suggest(unknown[0], BANDS)}")
+        return bands
+
+    @field_validator("columns", "aliases")
+    @classmethod
+    def _known_quantities(cls, columns: dict[str, str]) -> dict[str, str]:
+        if unknown := [name for name in columns if name not in QUANTITIES]:
+            raise ValueError(f"no quantity {unknown[0]!r}. {suggest(unknown[0], QUANTITIES)}")
+        return columns
+
+    @classmethod
+    def recognise(cls, first: Input) -> Self | None:
+        catalogue = next(open_catalogues([first]))
+        return cls() if any(match(catalogue, band) for band in BANDS) else None
+
+    def for_pool(self) -> Self:
+        return self.model_copy(update={"columns": {}, "aliases": self.aliases | self.columns})
+
+    def for_inspection(self) -> Self:
+        return self.model_copy(update={"bands": ()})
+
+    def id_names(self) -> tuple[str, ...]:
+        return (*ID_NAMES, *super().id_names())
+
+    def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
+        found = {name: column for name in QUANTITIES if (column := self._column(catalogue, name))}
+        for name in (*self.bands, *(BOX_NEEDS if self.box else ())):
+            if name not in found:
+                raise InputError(
+                    f"{catalogue.name}: no {QUANTITIES[name]['title']}. Looked for {looked_for(name)}. "
+                    f"Name yours with data.columns.{name} (pool.columns.{name} for the pool)."
+                )
+        bands = {name: found[name] for name in self.bands or BANDS if name in found}
+        absent = [] if self.bands else [name for name in BANDS if name not in found]
+        layout = super().layout(catalogue, keep)
+        return replace(
+            layout,
+            bands=bands,
+            others={name: column for name, column in found.items() if name not in bands}
+            | dict(layout.others),
+            notes=(f"{catalogue.name}: has no {', '.join(absent)}",) if absent else (),
+        )
+
+    def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
+        return (partial(self._finish, piece) for piece in super().pieces(inputs, keep))
+
+    def read_list(self, known: Input) -> Stars:
+        return _with_gaia_ids(super().read_list(known))
+
+    def _column(self, catalogue: Catalogue, name: str) -> str | None:
+        if name in self.columns:
+            return catalogue.require(self.columns[name])
+        return (
+            self.aliases[name] if self.aliases.get(name) in catalogue.schema.names else match(catalogue, name)
+        )
+
+    def _finish(self, piece: Piece) -> Stars:
+        stars = flag_quality(_with_gaia_ids(piece()))
+        stars = replace(stars, units={**stars.units, "parallax": "mas", "ebv": "mag"})
+        return stars.flag("outside_box", ~in_box(stars), fatal=True) if self.box else stars
+
+
+def _with_gaia_ids(stars: Stars) -> Stars:
+    ids = stars.id
+    if not pa.types.is_integer(ids.type):
+        bare = pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1")
+        ids = identifiers(bare, "Gaia ids")
+    if pa.types.is_integer(ids.type):
+        # Here a float holds only one real id in four, so a run of such ids has been through one.
+        long = ids[:1000].filter(pc.greater_equal(ids[:1000], 2**61)).to_numpy()
+        if len(np.unique(long)) >= 30 and (long.astype(float).astype(np.int64) == long).all():
+            raise InputError(
+                f"{stars.notes[0].partition(': ')[0]}: the ids, such as {long[0]}, were rounded by passing "
+                "through floats, and now name other stars or none. Export them again as integers or text."
+            )
+    return replace(stars, id=ids)
