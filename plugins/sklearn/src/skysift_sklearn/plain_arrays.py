@@ -1,0 +1,92 @@
+"""Fits with scikit-learn, but stores plain arrays: its own objects promise nothing across versions."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from skysift import FitContext, FitInput, Model, State, Task
+
+Scorer = Callable[[np.ndarray], np.ndarray]
+"""From filled, scaled features to one column of margins or values, or to a column for each class."""
+
+
+class ArrayModel(Model):
+    """A missing value becomes the training median, beside a feature that marks it as missing."""
+
+    folds_in_threads: ClassVar[bool] = True
+
+    scale: bool = True
+    """Standardise the features, and a regression's target, on the training rows."""
+
+    @abstractmethod
+    def fit_arrays(
+        self, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None, context: FitContext
+    ) -> State: ...
+
+    @abstractmethod
+    def scorer(self, arrays: State, task: Task) -> Scorer: ...
+
+    def fit_inputs(self) -> set[FitInput]:
+        return {"sample_weight"}
+
+    def build(self, context: FitContext) -> "Trainer":
+        return Trainer(self, context)
+
+    def save(self, estimator: "Trainer") -> State:
+        return estimator.state
+
+    def load(self, state: State, task: Task) -> "Fitted":
+        return Fitted(state, self.scorer(state["arrays"], task))
+
+
+class Trainer:
+    def __init__(self, model: ArrayModel, context: FitContext) -> None:
+        self.model, self.context = model, context
+
+    def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        missing = np.isnan(x)
+        gappy = np.flatnonzero(missing.any(axis=0))
+        # Features that go missing together, as a band's colours do, share one marker.
+        first = np.unique(missing[:, gappy], axis=1, return_index=True)[1] if len(gappy) else gappy
+        median = np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0)
+        state: dict[str, Any] = {"median": median, "marked": gappy[first], "x": (0.0, 1.0), "y": (0.0, 1.0)}
+        if self.model.scale:
+            state["x"] = _centre_and_spread(_prepared(x, state))
+            if not self.context.task.classes:
+                centre, spread = state["y"] = _centre_and_spread(y)
+                y = (y - centre) / spread
+        self.state = state | {
+            "arrays": self.model.fit_arrays(_prepared(x, state), y, sample_weight, self.context)
+        }
+        return self
+
+
+class Fitted:
+    def __init__(self, state: State, scorer: Scorer) -> None:
+        self.state, self.scorer = state, scorer
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        centre, spread = self.state["y"]
+        score = centre + spread * self.scorer(_prepared(x, self.state))
+        return score[:, 0] if score.shape[1] == 1 else score
+
+    decision_function = predict
+
+
+def vote_margins(shares: np.ndarray, voters: int) -> np.ndarray:
+    """Log-odds from each class's share of the votes. Half a vote each keeps a unanimous vote finite."""
+    logs = np.log(shares + 0.5 / voters)
+    return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
+
+
+def _prepared(x: np.ndarray, state: State) -> np.ndarray:
+    missing, (centre, spread) = np.isnan(x), state["x"]
+    filled = np.hstack([np.where(missing, state["median"], x), missing[:, state["marked"]]], dtype=float)
+    return (filled - centre) / spread
+
+
+def _centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    spread = values.std(axis=0)
+    return values.mean(axis=0), np.where(np.ptp(values, axis=0) > 0, spread, 1)

@@ -1,0 +1,60 @@
+"""Support vector machines."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from sklearn.metrics import pairwise_kernels
+from sklearn.svm import SVC, SVR
+
+from skysift import FitContext, InputError, State, Task
+from skysift_sklearn.plain_arrays import ArrayModel, Scorer
+
+MOST_ROWS = 300_000
+KERNEL_CELLS = 2**20
+
+
+class Svm(ArrayModel):
+    """With many classes, one machine for each against the rest. It takes up to 300,000 training rows."""
+
+    search_space: ClassVar[Mapping[str, Any]] = {"C": (0.1, 2000.0, "log"), "gamma": (1e-4, 20.0, "log")}
+
+    C: float = Field(3.0, gt=0)
+    """The cost of a row on the wrong side."""
+    kernel: Literal["rbf", "poly", "sigmoid", "linear"] = "rbf"
+    """The polynomial is a cubic."""
+    gamma: float | None = Field(None, gt=0)
+    """The kernel's inverse width; by default 1 / (features x variance)."""
+
+    def fit_arrays(
+        self, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None, context: FitContext
+    ) -> State:
+        if len(y) > MOST_ROWS:
+            raise InputError(
+                f"model.use: svm takes up to {MOST_ROWS:,} rows, not {len(y):,}. Use undersample."
+            )
+        gamma, classes = self.gamma or 1 / (x.shape[1] * (x.var() or 1)), len(context.task.classes)
+        machines = [
+            (SVC if classes else SVR)(C=self.C, kernel=self.kernel, gamma=gamma).fit(x, target, weight)
+            for target in ([y == at for at in range(classes)] if classes > 2 else [y])
+        ]
+        weights = np.zeros((len(x), len(machines)))
+        for at, machine in enumerate(machines):
+            weights[machine.support_, at] = machine.dual_coef_[0]
+        support, bias = weights.any(axis=1), np.concatenate([machine.intercept_ for machine in machines])
+        support[0] = True  # A constant target needs no support vector, but a kernel needs a row.
+        return {"support": x[support], "weights": weights[support], "bias": bias, "gamma": float(gamma)}
+
+    def scorer(self, arrays: State, task: Task) -> Scorer:
+        support, step = arrays["support"], max(1, KERNEL_CELLS // len(arrays["support"]))
+
+        def margins(x: np.ndarray) -> np.ndarray:
+            kernel = pairwise_kernels(
+                x, support, self.kernel, filter_params=True, gamma=arrays["gamma"], coef0=0
+            )
+            return kernel @ arrays["weights"] + arrays["bias"]
+
+        return lambda x: np.concatenate(
+            [margins(x[start : start + step]) for start in range(0, len(x), step)]
+        )
