@@ -1,0 +1,27 @@
+"""`skysift demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import skysift
+from skysift.cli import print_rows, print_summary, say
+
+
+def demo(
+    search: Annotated[str, typer.Argument(help="subdwarfs or barium.")] = "subdwarfs",
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")] = Path(
+        "skysift-demo"
+    ),
+) -> None:
+    """Simulate a survey with rare stars planted in it, search it, and count how many were found."""
+    say(f"Demo: a search for {search} among SIMULATED stars. None of them is real.\n")
+    candidates = skysift.demo(output, search)
+    print_summary(candidates.meta)
+    columns = ["id", "ra", "dec", "probability", "planted"]
+    say(f"\nThe top candidates, from a pool of {candidates.meta['pool']['rows']:,}:")
+    print_rows(columns, candidates[columns][:10].as_array().tolist())
+    found, planted = int(sum(candidates["planted"])), candidates.meta["planted"]
+    say(f"\nFound {found} of the {planted} planted stars, in a list of {len(candidates)}.")
+    say(f"Wrote {output}: {', '.join(sorted(path.name for path in output.iterdir()))}")

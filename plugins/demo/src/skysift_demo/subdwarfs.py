@@ -1,0 +1,23 @@
+"""The hot subdwarf demo's input files."""
+
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from skysift.tables import write_table
+from skysift_demo.photometry import simulate_photometry
+
+RECIPE = "hot-subdwarfs"
+SETTINGS = {"data.path": "labelled.fits", "data.label": "label", "pool.path": "pool.parquet"}
+
+
+def write_inputs(folder: Path) -> set[int]:
+    """Write the simulated files that `SETTINGS` names, and return the ids planted in the pool."""
+    simulated = {"note": "Simulated by skysift demo. No star in this file is real."}
+    labelled, pool = simulate_photometry(15_000, 0.06, seed=1), simulate_photometry(40_000, 0.015, seed=2)
+    label = pc.equal(labelled["kind"], "hot subdwarf").cast("int16")
+    write_table(
+        labelled.drop_columns("kind").append_column("label", label), folder / "labelled.fits", (), simulated
+    )
+    write_table(pool.drop_columns("kind"), folder / "pool.parquet", (), simulated)
+    return set(pool.filter(pc.equal(pool["kind"], "hot subdwarf"))["source_id"].to_pylist())
