@@ -1,8 +1,22 @@
-"""The one sky matcher: a KD-tree on unit vectors, so that RA = 0 and the poles need no care."""
+"""The one sky matcher: a KD-tree on unit vectors, so that RA = 0 and the poles need no care.
+
+Most searches find nothing, so a map of the occupied sky turns them away before any trigonometry.
+"""
+
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
 ARCSEC = np.pi / 180 / 3600
+POLAR_DEGREES = 80.0
+WIDEST_MAPPED_ARCSEC = 3600.0
+# Small enough for the temporary arrays to stay in the processor's cache.
+BLOCK_ROWS = 2**15
 
 
 def unit_vectors(positions: np.ndarray) -> np.ndarray:
@@ -21,27 +35,96 @@ class SkyIndex:
     """Positions to search among. Those that are NaN match nothing."""
 
     def __init__(self, positions: np.ndarray) -> None:
+        self._rows = _along_the_sky(positions, np.flatnonzero(_known(positions)))
+        self._positions = positions.take(self._rows, axis=0)
+        self._footprints: dict[float, _Footprint] = {}
+
+    @cached_property
+    def _tree(self) -> "KDTree":
         from scipy.spatial import KDTree
 
-        self.rows = np.flatnonzero(np.isfinite(positions).all(axis=1))
-        self.tree = KDTree(unit_vectors(positions[self.rows]), balanced_tree=False)
+        return KDTree(unit_vectors(self._positions), balanced_tree=False, compact_nodes=False)
+
+    def within_reach(self, positions: np.ndarray, radius: float) -> np.ndarray:
+        """A quick first cut: true for every position with a row within `radius` arcsec, and for a few more."""
+        if radius > WIDEST_MAPPED_ARCSEC:
+            return _known(positions)
+        if radius not in self._footprints:
+            self._footprints[radius] = _Footprint(self._positions, radius)
+        return self._footprints[radius].covers(positions)
 
     def nearest(self, positions: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
         """For each position, the nearest row within `radius` arcsec (or -1) and its separation."""
-        rows, distance = np.full(len(positions), -1), np.full(len(positions), np.nan)
-        known = np.flatnonzero(np.isfinite(positions).all(axis=1))
-        chord, found = self.tree.query(unit_vectors(positions[known]), distance_upper_bound=_chord(radius))
-        hit = np.isfinite(chord)
-        rows[known[hit]], distance[known[hit]] = self.rows[found[hit]], _arcsec(chord[hit])
+        rows, distance = self.neighbours(positions, radius, 1)
+        return rows[:, 0], distance[:, 0]
+
+    def neighbours(self, positions: np.ndarray, radius: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `nearest`, with a column for each of the `count` nearest rows."""
+        rows, distance = np.full((len(positions), count), -1), np.full((len(positions), count), np.nan)
+        asked = _along_the_sky(positions, np.flatnonzero(self.within_reach(positions, radius)))
+        chord, found = self._tree.query(
+            unit_vectors(positions.take(asked, axis=0)),
+            k=range(1, count + 1),
+            distance_upper_bound=_chord(radius),
+        )
+        hit, rank = np.nonzero(np.isfinite(chord))
+        rows[asked[hit], rank] = self._rows[found[hit, rank]]
+        distance[asked[hit], rank] = _arcsec(chord[hit, rank])
         return rows, distance
 
     def pairs(self, radius: float) -> np.ndarray:
-        """Every pair of its own rows within `radius` arcsec."""
-        return self.rows[self.tree.query_pairs(_chord(radius), output_type="ndarray")]
+        """Every pair of its own rows within `radius` arcsec, the lower row first."""
+        return np.sort(self._rows[self._tree.query_pairs(_chord(radius), output_type="ndarray")], axis=1)
+
+
+class _Footprint:
+    """The cells of an RA-Dec grid that lie near any of some positions, hashed into one array of marks.
+
+    Cells narrow towards the poles, so the polar caps count as covered.
+    """
+
+    def __init__(self, positions: np.ndarray, radius: float) -> None:
+        # The padding is for rounding, and keeps the grid finite.
+        dec_reach = (radius + 0.01) / 3600
+        ra_reach = np.degrees(np.arcsin(np.sin(np.radians(dec_reach)) / np.cos(np.radians(POLAR_DEGREES))))
+        # A cell is at least as wide as a star's reach, so the corners of that reach find every cell it touches.
+        self.cells_round = 2 ** int(np.log2(180 / ra_reach))
+        self.bits = min(len(positions).bit_length() + 5, 27)
+        self.marks = np.zeros(2**self.bits, bool)
+        for start in range(0, len(positions), BLOCK_ROWS):
+            ra, dec = positions[start : start + BLOCK_ROWS].T.astype(float)
+            for east, north in product((-ra_reach, ra_reach), (-dec_reach, dec_reach)):
+                self.marks[self._slots(ra + east, dec + north)] = True
+
+    def covers(self, positions: np.ndarray) -> np.ndarray:
+        covered = _known(positions)
+        for start in range(0, len(positions), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            ra, dec = positions[block].T.astype(float, copy=False)
+            covered[block] &= self.marks.take(self._slots(ra, dec)) | (np.abs(dec) > POLAR_DEGREES)
+        return covered
+
+    def _slots(self, ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            column, row = (np.floor(angle * (self.cells_round / 360)).astype(np.int64) for angle in (ra, dec))
+        cell = (row * self.cells_round + (column & (self.cells_round - 1))).view(np.uint64)
+        # Fibonacci hashing: the top bits of the product with 2**64 over the golden ratio.
+        return ((cell * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - self.bits)).view(np.int64)
+
+
+def _known(positions: np.ndarray) -> np.ndarray:
+    return np.isfinite(positions[:, 0]) & np.isfinite(positions[:, 1])
+
+
+def _along_the_sky(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The rows ordered patch by patch, which a tree builds from and searches several times faster."""
+    ra, dec = positions.take(rows, axis=0).T
+    patch = (dec + 90).astype(np.uint16) * np.uint16(360) + ra.astype(np.int16).view(np.uint16)
+    return rows[np.argsort(patch, kind="stable")]
 
 
 def _chord(arcsec: float) -> float:
-    return float(2 * np.sin(arcsec * ARCSEC / 2))
+    return float(2 * np.sin(arcsec * ARCSEC / 2)) if arcsec < 180 * 3600 else np.inf
 
 
 def _arcsec(chord: np.ndarray) -> np.ndarray:
