@@ -20,6 +20,7 @@ from skysift.folds import deal_folds, set_aside
 from skysift.graphs import StarGraph
 from skysift.identity import StarIndex, group_by_star
 from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
+from skysift.local_executor import LocalExecutor
 from skysift.manual import describe
 from skysift.member import Member
 from skysift.metrics import confusion
@@ -30,6 +31,7 @@ from skysift.progress import progress
 from skysift.recipe import Recipe, Use, choose, load_recipe
 from skysift.registry import installed
 from skysift.search import Search
+from skysift.selection.result import Selection
 from skysift.settings import Settings
 from skysift.sky import SkyIndex, separation
 from skysift.spectra import Spectra
@@ -54,6 +56,7 @@ __all__ = [
     "Input",
     "Inputs",
     "Labelled",
+    "LocalExecutor",
     "Member",
     "Metric",
     "Model",
@@ -67,6 +70,7 @@ __all__ = [
     "Resampler",
     "Sample",
     "Search",
+    "Selection",
     "Settings",
     "SkyIndex",
     "Source",

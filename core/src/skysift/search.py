@@ -14,6 +14,7 @@ from skysift.pipeline import Pipeline
 from skysift.recipe import Recipe
 from skysift.registry import installed
 from skysift.scan import ScanSummary, scan
+from skysift.selection.result import Selection
 from skysift.tables import require_files, write_table
 from skysift.trained import TrainedModel
 from skysift.whole_files import check_output, writing_folder
@@ -28,11 +29,16 @@ class Search:
     model: TrainedModel
     scores: Path
     pool: ScanSummary
-    candidates: pa.Table
+    selection: Selection
+
+    @property
+    def candidates(self) -> pa.Table:
+        return self.selection.candidates
 
     def summary(self) -> dict[str, Any]:
         """The content of `metrics.json`."""
-        return {**self.model.summary(), "pool": asdict(self.pool) | {"flags": dict(self.pool.flags)}}
+        pool = asdict(self.pool) | {"flags": dict(self.pool.flags)}
+        return {**self.model.summary(), "pool": pool, "selection": self.selection.summary}
 
 
 def search(recipe: Recipe, folder: Path, executor: Executor | None = None) -> Search:
@@ -47,11 +53,12 @@ def search(recipe: Recipe, folder: Path, executor: Executor | None = None) -> Se
         pool = scan(model, recipe.pool.path, scores, executor)
         table = pq.read_table(scores)
         ranked = table.sort_by([(table.column_names[-1], "descending")]).slice(0, recipe.select.top or 100)
-        result = Search(model, scores, pool, ranked)
+        selection = Selection(ranked, ranked[:0], {})
+        result = Search(model, scores, pool, selection)
         write_table(ranked, drafts / "candidates.fits")
         model.save(drafts / "model.skysift")
         (drafts / "metrics.json").write_text(json.dumps(result.summary(), indent=2), encoding="utf-8")
         (drafts / "recipe.toml").write_text(model.recipe.to_toml(), encoding="utf-8")
         for entry in installed().of_kind("output"):
             entry.load()().write(result, drafts)
-    return Search(model, folder / "scores.parquet", pool, ranked)
+    return Search(model, folder / "scores.parquet", pool, selection)

@@ -1,5 +1,6 @@
 """A trained model: the fold members, their calibration, and what they were trained on."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,6 +73,11 @@ class TrainedModel:
             trained = np.flatnonzero(fold != HELD_OUT)
             score[rows[trained]] = scores[fold[trained], trained]
         return score_columns(identity_columns(ledger), self.task, score, self.calibration.apply(score))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells this model from any other, so that scores are never read against the wrong one."""
+        return hashlib.sha256(self.training.score.tobytes()).hexdigest()[:16]
 
     @cached_property
     def _index(self) -> StarIndex:
