@@ -11,7 +11,7 @@ import numpy as np
 class Spectra:
     """Pixel `j` of row `i` lies at `10 ** (log_start[i] + log_step[i] * j)` angstrom.
 
-    `flux` and `ivar` are float32, one row a spectrum. Bad pixels and padding have `ivar == 0`.
+    `flux` and `ivar` are finite float32, one row a spectrum. Bad pixels and padding have `ivar == 0`.
     """
 
     flux: np.ndarray
@@ -19,10 +19,19 @@ class Spectra:
     log_start: np.ndarray
     log_step: np.ndarray
     medium: Literal["air", "vacuum"]
+    grid: np.ndarray | None = None
+    """The vacuum wavelengths that all rows share, once they are in the rest frame."""
+
+    def wavelengths(self, row: int) -> np.ndarray:
+        return 10 ** (self.log_start[row] + self.log_step[row] * np.arange(self.flux.shape[1]))
 
     def take(self, rows: np.ndarray) -> "Spectra":
-        return Spectra(
-            self.flux[rows], self.ivar[rows], self.log_start[rows], self.log_step[rows], self.medium
+        return replace(
+            self,
+            flux=self.flux[rows],
+            ivar=self.ivar[rows],
+            log_start=self.log_start[rows],
+            log_step=self.log_step[rows],
         )
 
     @staticmethod

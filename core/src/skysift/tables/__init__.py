@@ -3,7 +3,7 @@
 from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues, read_table
 from skysift.tables.cells import identifiers, numbers, text
 from skysift.tables.conversion import described, from_astropy, to_astropy, unit_of
-from skysift.tables.inputs import Input, as_input, name_of, require_files
+from skysift.tables.inputs import Input, as_input, expand, name_of, require_files
 from skysift.tables.layout import Layout, read_identities
 from skysift.tables.positions import Positions, find_positions
 from skysift.tables.star_columns import identity_columns
@@ -18,6 +18,7 @@ __all__ = [
     "as_input",
     "check_table_output",
     "described",
+    "expand",
     "find_positions",
     "from_astropy",
     "identifiers",

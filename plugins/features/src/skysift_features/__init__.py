@@ -1,6 +1,7 @@
 """Survey-neutral feature steps."""
 
 from skysift import Record, hookimpl
+from skysift_features import spectral
 
 LIU = "Liu et al., arXiv:2212.10072"
 
@@ -22,7 +23,13 @@ def skysift_features() -> list[Record]:
         Record("standardise", "Zero mean and unit variance", f"{scaling}:Standardise"),
         Record("min-max", "Each feature to [0, 1]", f"{scaling}:MinMax"),
         Record("l2-normalise", "Each feature over its norm across stars", f"{scaling}:L2Normalise", LIU),
+        *spectral.RECORDS,
     ]
+
+
+@hookimpl
+def skysift_models() -> list[Record]:
+    return spectral.MODELS
 
 
 @hookimpl

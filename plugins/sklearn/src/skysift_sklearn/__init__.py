@@ -12,6 +12,7 @@ def skysift_models() -> list[Record]:
         "logistic": ("Logistic regression", "linear:Logistic"),
         "ridge": ("Least squares with an L2 penalty", "linear:Ridge"),
         "passive-aggressive": ("Online linear model", "linear:PassiveAggressive"),
+        "gaussian-process": ("Smooth fit for few labels", "gaussian_process:GaussianProcess"),
         "mlp": ("Small dense neural network", "network:Mlp"),
     }
     return [

@@ -1,0 +1,153 @@
+"""The `lamost` source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Literal, Self
+from uuid import UUID, uuid4
+
+import numpy as np
+from pydantic import Field
+
+from skysift import InputError, Inputs, Piece, Source, Stars, suggest
+from skysift.tables import Input, open_catalogues
+from skysift_lamost.batch import EXTRAS, read_batch
+from skysift_lamost.catalogue import Match, SpectrumCatalogue
+from skysift_lamost.files import File, find_files
+from skysift_lamost.spectrum_file import NoSpectrum, parse
+
+FILES_PER_CHUNK = 256
+
+Role = Literal["obsid", "file", "teff", "logg", "feh", "redshift", "snr_g", "snr_r"]
+
+
+class Lamost(Source):
+    """Reads low-resolution spectra of DR1 to DR10 from files, globs, folder trees and tar archives.
+
+    Every file gives one row. One that cannot be used is flagged with the reason, and stops nothing.
+    """
+
+    catalogue: Inputs = ()
+    """One table or a list, with labels, Teff, log g, [Fe/H] or redshifts. The first to give a value wins."""
+    match: Match = "auto"
+    """How spectra find their rows. `auto` tries the obsid, the file's name, then the position (3 arcsec)."""
+    columns: dict[Role, str] = Field(default_factory=dict)
+    """The catalogue's names for obsid, file, teff, logg, feh, redshift, snr_g or snr_r, if unusual."""
+    min_snr: float = Field(default=0, ge=0)
+    """Keep only spectra whose S/N exceeds this in both g and r. The paper uses 30."""
+    max_logg: float | Literal[False] = False
+    """Keep only stars whose log g in the catalogue is below this, or all if false. The paper uses 3.5."""
+
+    def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
+        return self._pieces(inputs, _Reading(self, tuple(keep)))
+
+    def read(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Stars:
+        reading = _Reading(self, tuple(keep))
+        stars = Stars.concatenate([piece() for piece in self._pieces(inputs, reading)])
+        return replace(stars, notes=(*stars.notes, *(_account(one, stars) for one in _catalogues(reading))))
+
+    def for_pool(self) -> Self:
+        return self.model_copy(update={"catalogue": (), "match": "auto", "columns": {}})
+
+    def for_inspection(self) -> Source:
+        return _Summaries(**dict(self))
+
+    @classmethod
+    def recognise(cls, first: Input) -> Self | None:
+        if not isinstance(first, Path):
+            return None
+        for file in islice(find_files([first]), 10):
+            try:
+                parse(file.read())
+            except NoSpectrum as error:
+                named = file.name.startswith(("spec-", "med-"))
+                if not named and error.args[0] not in ("medium_resolution", "sdss_file"):
+                    continue
+            return cls()
+        return None
+
+    def _pieces(self, inputs: Sequence[Input], reading: "_Reading") -> Iterator[Piece]:
+        _catalogues(reading)  # A fault in one should show before any spectrum is read.
+        files = find_files(inputs)
+        while chunk := list(islice(files, FILES_PER_CHUNK)):
+            yield partial(self._read_chunk, chunk, reading)
+
+    def _read_chunk(self, files: list[File], reading: "_Reading") -> Stars:
+        stars = read_batch(files)
+        has_spectrum = stars.spectra is not None and stars.spectra.log_step > 0
+        listed = np.zeros(len(stars), bool)
+        for catalogue in _catalogues(reading):
+            stars, found = catalogue.join(stars)
+            stars, listed = replace(stars, notes=(*stars.notes, catalogue.note)), listed | found
+        columns = stars.columns
+        rejected = {"no_redshift": np.isnan(columns["redshift"])}
+        if self.min_snr:
+            rejected["low_snr"] = ~(np.minimum(columns["snr_g"], columns["snr_r"]) > self.min_snr)
+        if self.max_logg is not False:
+            rejected |= {"not_giant": columns["logg"] >= self.max_logg, "no_logg": np.isnan(columns["logg"])}
+        for name, rows in rejected.items():
+            stars = stars.flag(name, rows & has_spectrum, fatal=True)
+        return stars.flag("not_in_catalogue", ~listed & has_spectrum & bool(self.catalogue))
+
+
+class _Summaries(Lamost):
+    """For `inspect`: each spectrum's range and good pixels, in place of the pixels themselves."""
+
+    def _read_chunk(self, files: list[File], reading: "_Reading") -> Stars:
+        stars = super()._read_chunk(files, reading)
+        assert stars.spectra is not None
+        spectra, good = stars.spectra, stars.spectra.ivar > 0
+        ends = {
+            "first_good": good.argmax(axis=1),
+            "last_good": good.shape[1] - 1 - good[:, ::-1].argmax(axis=1),
+        }
+        wavelengths = {
+            name: np.where(good.any(axis=1), 10 ** (spectra.log_start + spectra.log_step * pixel), np.nan)
+            for name, pixel in ends.items()
+        }
+        stars = stars.with_columns({**wavelengths, "good_pixels": good.sum(axis=1, dtype=float)})
+        return replace(stars, spectra=None, units={**stars.units, **dict.fromkeys(ends, "Angstrom")})
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One pass over some files. Chunks carry this, so that each process loads the catalogues only once."""
+
+    source: Lamost = field(compare=False)
+    keep: tuple[str, ...]
+    token: UUID = field(default_factory=uuid4)
+
+
+@lru_cache(maxsize=1)
+def _catalogues(reading: _Reading) -> list[SpectrumCatalogue]:
+    source, opened = reading.source, list(open_catalogues(reading.source.catalogue))
+    named = {str(role): column for role, column in source.columns.items()}
+    catalogues = [SpectrumCatalogue(one, reading.keep, source.match, named) for one in opened]
+    given = {*EXTRAS, *(name for one in catalogues for name in one.kept)}
+    missing = [name for name in reading.keep if name not in given]
+    missing += [name for name in named.values() if not any(one.find(name) for one in opened)]
+    if missing and not opened:
+        raise InputError(f"data.catalogue: spectra hold no column {missing[0]!r}. Name a table that has it.")
+    if missing:
+        names = [name for one in opened for name in one.schema.names]
+        raise InputError(f"{opened[0].name}: no column {missing[0]!r}. {suggest(missing[0], names)}")
+    if source.max_logg is not False and not any("logg" in one.values for one in catalogues):
+        raise InputError(
+            f"max_logg: the cut at {source.max_logg} needs log g, which only a catalogue has. Name one with "
+            "data.catalogue (pool.catalogue for a pool), or set max_logg=false there."
+        )
+    return catalogues
+
+
+def _account(catalogue: SpectrumCatalogue, stars: Stars) -> str:
+    rows, exact = catalogue.find(stars)
+    unmatched = stars.extra["file"].filter(rows < 0)
+    unused = catalogue.rows - len(np.unique(rows[rows >= 0]))
+    example = f", such as {unmatched[0]}" if len(unmatched) else ""
+    return (
+        f"{catalogue.name}: {exact.sum():,} spectra matched by obsid or name, "
+        f"{(rows[~exact] >= 0).sum():,} by position and {len(unmatched):,} not at all{example}; "
+        f"{unused:,} of its {catalogue.rows:,} rows have no spectrum"
+    )

@@ -1,0 +1,153 @@
+"""One LAMOST file, from its bytes. It reads only the cards and arrays needed, which astropy cannot."""
+
+import math
+import struct
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import deflate
+import numpy as np
+
+SIZE_LIMIT = 16 * 2**20
+"""Bytes in one file, after decompression. A low-resolution spectrum has under 200,000."""
+MOST_PIXELS = 4096
+
+REASONS = {
+    "cut_file": "it ends early or is corrupt; download it again",
+    "login_page": "it is a web page, not a spectrum; check your token and download it again",
+    "not_fits": "it is not a FITS file",
+    "too_large": f"it holds over {SIZE_LIMIT >> 20} MiB, far more than one spectrum",
+    "medium_resolution": "it is a LAMOST medium-resolution spectrum; only low resolution is read",
+    "sdss_file": "it is an SDSS spectrum, not a LAMOST one",
+    "unknown_layout": "it is FITS, but not laid out as a LAMOST low-resolution spectrum",
+    "unreadable": "it could not be opened; check its permissions",
+}
+"""Why a file can give no spectrum, by the flag its row carries."""
+
+_BLOCK, _CARD = 2880, 80
+_KEYWORDS = struct.Struct("8s72x" * (_BLOCK // _CARD))
+_TYPES = {"E": ">f4", "D": ">f8", "I": ">i2", "J": ">i4", "K": ">i8"}
+
+
+class NoSpectrum(Exception):
+    """Its one argument is a key of `REASONS`."""
+
+
+class Header:
+    """The cards of one header, each parsed only when asked for."""
+
+    def __init__(self, data: bytes, start: int = 0) -> None:
+        self._data, self.end = data, start
+        self._offsets: dict[bytes, int] = {}
+        while b"END     " not in self._offsets:
+            start, self.end = self.end, self.end + _BLOCK
+            if self.end > len(data):
+                raise NoSpectrum("cut_file")
+            self._offsets.update(
+                zip(_KEYWORDS.unpack_from(data, start), range(start, self.end, _CARD), strict=True)
+            )
+
+    def _value(self, keyword: bytes) -> bytes:
+        at = self._offsets.get(keyword.ljust(8))
+        return b"" if at is None else self._data[at + 9 : at + _CARD]
+
+    def text(self, keyword: bytes) -> str:
+        quoted = self._value(keyword).partition(b"'")[2]
+        return quoted.partition(b"'")[0].strip().decode("ascii", "replace")
+
+    def number(self, keyword: bytes) -> float:
+        """NaN if the card is absent, is not a number, or holds LAMOST's -9999."""
+        try:
+            number = float(self._value(keyword).partition(b"/")[0].replace(b"D", b"E").replace(b"'", b""))
+        except ValueError:
+            return math.nan
+        return number if math.isfinite(number) and number != -9999 else math.nan
+
+
+@dataclass(frozen=True)
+class SpectrumFile:
+    """The arrays are big-endian views of the file, exactly as stored."""
+
+    header: Header
+    flux: np.ndarray
+    ivar: np.ndarray
+    andmask: np.ndarray
+    log_start: float
+    log_step: float
+
+
+def parse(data: bytes) -> SpectrumFile:
+    """Read any low-resolution layout, gzipped or not, or raise `NoSpectrum`."""
+    if len(data) > SIZE_LIMIT:
+        raise NoSpectrum("too_large")
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzip(data)
+    if not data.startswith(b"SIMPLE  ="):
+        page = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        raise NoSpectrum("login_page" if page else "cut_file" if len(data) < 9 else "not_fits")
+    header = Header(data)
+    if header.text(b"TELESCOP").startswith("SDSS"):
+        raise NoSpectrum("sdss_file")
+    flux, ivar, andmask = (_image if header.number(b"NAXIS") else _table)(data, header)
+    # CTYPE1 says LINEAR and is wrong, and DR1's third row is not the wavelength. These two always hold.
+    log_start, log_step = header.number(b"COEFF0"), header.number(b"COEFF1")
+    if not (3.4 < log_start < 3.8 and 5e-5 < log_step < 2e-4):
+        raise NoSpectrum("unknown_layout")
+    return SpectrumFile(header, flux, ivar, andmask, log_start, log_step)
+
+
+def _gunzip(data: bytes) -> bytes:
+    try:
+        if int.from_bytes(data[-4:], "little") <= SIZE_LIMIT:
+            return bytes(deflate.gzip_decompress(data))
+        # A gzip file ends with its size, but a cut one ends with any four bytes at all.
+        too_large = len(zlib.decompressobj(wbits=31).decompress(data, SIZE_LIMIT + 1)) > SIZE_LIMIT
+    except (deflate.DeflateError, zlib.error, ValueError):
+        too_large = False
+    raise NoSpectrum("too_large" if too_large else "cut_file")
+
+
+def _image(data: bytes, header: Header) -> list[np.ndarray]:
+    """DR1 to DR8: five rows, of flux, ivar, wavelength, andmask and ormask."""
+    bits, pixels = header.number(b"BITPIX"), header.number(b"NAXIS1")
+    scaled = abs(header.number(b"BSCALE") - 1) > 0 or abs(header.number(b"BZERO")) > 0
+    if bits not in (-32, -64) or header.number(b"NAXIS2") != 5 or not 0 < pixels <= MOST_PIXELS or scaled:
+        raise NoSpectrum("unknown_layout")
+    row = np.dtype((f">f{int(-bits) // 8}", int(pixels)))
+    rows = _record(data, header.end, np.dtype((row, 5)))
+    return [rows[0], rows[1], rows[3]]
+
+
+def _table(data: bytes, header: Header) -> list[np.ndarray]:
+    """DR9 on: a table whose one row holds an array in each column."""
+    end = Header(data, header.end).end
+    row = _record(data, end, _row_layout(data[header.end : end]))
+    return [row["FLUX"], row["IVAR"], row["ANDMASK"]]
+
+
+@lru_cache(maxsize=256)
+def _row_layout(cards: bytes) -> np.dtype:
+    """The type of a table's row. Millions of files share a few table headers."""
+    header = Header(cards)
+    if header.text(b"EXTNAME").startswith(("COADD_", "B-", "R-")):
+        raise NoSpectrum("medium_resolution")
+    try:
+        columns = range(1, int(min(header.number(b"TFIELDS"), 999)) + 1)
+        forms = {header.text(b"TTYPE%d" % n).upper(): header.text(b"TFORM%d" % n) for n in columns}
+        row = np.dtype([(name, _TYPES[form[-1:]], (int(form[:-1] or 1),)) for name, form in forms.items()])
+        (pixels,) = {row[name].shape[0] for name in ("FLUX", "IVAR", "ANDMASK")}
+    except (KeyError, ValueError):
+        raise NoSpectrum("unknown_layout") from None
+    if (header.number(b"NAXIS1"), header.number(b"NAXIS2")) != (
+        row.itemsize,
+        1,
+    ) or not 0 < pixels <= MOST_PIXELS:
+        raise NoSpectrum("unknown_layout")
+    return row
+
+
+def _record(data: bytes, start: int, layout: np.dtype) -> np.ndarray:
+    if start + layout.itemsize > len(data):
+        raise NoSpectrum("cut_file")
+    return np.frombuffer(data, layout, 1, start)[0]

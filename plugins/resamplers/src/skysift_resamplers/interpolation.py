@@ -1,0 +1,39 @@
+"""The barium paper's augmentation: spectra sampled again between their pixels."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from skysift import Augmenter, InputError, Spectra, Stars
+
+
+class InterpolationAugment(Augmenter):
+    """Copies each spectrum at regular offsets within a pixel (Guo et al. 2022, after Oh et al. 2020).
+
+    Every class is copied alike: interpolation smooths the noise, and a model would learn that as the label.
+    """
+
+    copies: int = Field(2, ge=1, le=20)
+    """Copies of each spectrum. Two, a third of a pixel to each side, triple the sample as in the paper."""
+
+    def augment(self, stars: Stars, seed: int) -> tuple[Stars, np.ndarray]:
+        if stars.spectra is None:
+            raise InputError(
+                "interpolation-augment: the source gives no spectra. Remove the [augment] table."
+            )
+        offsets = np.arange(1, self.copies + 1) / (self.copies + 1)
+        spectra = [_shifted(stars.spectra, offset - round(offset)) for offset in offsets.tolist()]
+        parents = np.tile(np.arange(len(stars)), self.copies)
+        copies = replace(stars, spectra=None).take(parents)
+        return replace(copies, spectra=Spectra.concatenate(spectra)), parents
+
+
+def _shifted(spectra: Spectra, offset: float) -> Spectra:
+    """Each pixel takes the flux found `offset` pixels on. Next to a bad pixel it keeps its own."""
+    neighbour = (np.arange(spectra.flux.shape[1]) + (1 if offset > 0 else -1)).clip(
+        0, spectra.flux.shape[1] - 1
+    )
+    usable = (spectra.ivar > 0) & (spectra.ivar[:, neighbour] > 0)
+    change = usable * (spectra.flux[:, neighbour] - spectra.flux)
+    return replace(spectra, flux=spectra.flux + abs(offset) * change)
