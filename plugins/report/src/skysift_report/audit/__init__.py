@@ -1,0 +1,1 @@
+"""What could make a score better than the sky will allow."""

@@ -1,0 +1,92 @@
+"""What the papers' protocols would have claimed. The only place in Skysift that computes a leaky score."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from skysift import (
+    FitContext,
+    InputError,
+    Labelled,
+    Metric,
+    Pipeline,
+    Predictions,
+    Resampler,
+    Sample,
+    Stars,
+    TrainedModel,
+    choose,
+)
+from skysift_report.audit.finding import Finding
+
+
+def honest_score(model: TrainedModel) -> Finding:
+    scores = _measure(model.evaluation.predictions)
+    words = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+    return Finding("protocol", "split by star", "ok", f"honest: {words}", next(iter(scores.values())))
+
+
+def leaky_scores(model: TrainedModel, labelled: Labelled) -> Iterator[Finding]:
+    honest = _measure(model.evaluation.predictions)
+    protocols = {"ungrouped repeats": _ungrouped}
+    if model.task.classes:
+        protocols |= {"balanced test": _balanced, "SMOTE before the split": _smote_first}
+    for subject, protocol in protocols.items():
+        try:
+            leaky = _measure(protocol(model, labelled))
+        except InputError as error:
+            yield Finding("protocol", subject, "untested", str(error))
+            continue
+        words = ", ".join(
+            f"{name} {value:.3f} ({value - honest[name]:+.3f})" for name, value in leaky.items()
+        )
+        headline = next(iter(honest))
+        yield Finding("protocol", subject, "leaky", f"LEAKY: {words}", leaky[headline], honest[headline])
+
+
+def _measure(predictions: Predictions) -> dict[str, float]:
+    names = ("average-precision", "precision", "f1") if predictions.task.classes else ("mae",)
+    return {name: choose("metric", Metric, name, "audit").component.measure(predictions) for name in names}
+
+
+def _ungrouped(model: TrainedModel, labelled: Labelled) -> Predictions:
+    """Each row counts as a star, so its repeats and augmented copies train the model that scores it."""
+    rows = np.arange(len(labelled.star))
+    if len(np.unique(labelled.star)) == len(rows):
+        raise InputError("no star is repeated")
+    return Pipeline(model.recipe, replace(labelled, star=rows)).fit().evaluation.predictions
+
+
+def _balanced(model: TrainedModel, labelled: Labelled) -> Predictions:
+    """The honest predictions, as if every class were equally common in the sky."""
+    seen = model.evaluation.predictions
+    counts = np.bincount(seen.y)
+    if model.recipe.evaluate.calibrate:
+        odds = seen.calibrated / counts
+        seen = replace(seen, calibrated=odds / odds.sum(axis=1, keepdims=True))
+    # Repeating the rare rows stands for the mean over all balanced draws, without their noise.
+    members = [np.resize(np.flatnonzero(seen.y == at), counts.max()) for at in range(len(counts))]
+    return seen.take(np.concatenate(members))
+
+
+def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
+    """Made-up rows are dealt into the folds like stars, and scored beside their own parents."""
+    recipe, real = model.recipe, labelled.take(~labelled.synthetic)
+    own = recipe.resampler if recipe.resampler and recipe.resampler.name == "smote" else None
+    smote = (own or choose("resampler", Resampler, "smote", "audit")).component
+    stars = model.members[0].transform(real.stars)
+    sample = Sample(stars.matrix, real.y, real.star, real.synthetic)
+    sample = smote.resample(sample, FitContext(model.task, recipe.seed))
+    rows = np.arange(len(sample))
+    mixed = Labelled(
+        Stars(
+            pa.array(rows), features=sample.x, feature_names=stars.feature_names, y=sample.y, numbered=True
+        ),
+        model.task,
+        star=np.where(sample.synthetic, real.star.max() + 1 + rows, sample.star),
+        synthetic=np.zeros(len(rows), bool),
+        scored=np.pad(real.scored, (0, len(rows) - len(real.y)), constant_values=True),
+    )
+    return Pipeline(replace(recipe, features=(), resampler=None), mixed).fit().evaluation.predictions

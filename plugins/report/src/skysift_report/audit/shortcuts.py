@@ -1,0 +1,117 @@
+"""Can a circumstance of the observation, alone, predict the label?"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.stats import kendalltau
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+from skysift import CatalogueSource, InputError, Labelled, Recipe, Stars, deal_folds
+from skysift.tables import numbers, open_catalogues, text
+from skysift_report.audit.finding import Finding, Status
+from skysift_report.sampling import by_class
+
+COLUMN_NAMES = {
+    "parallax": r"parallax|plx",
+    "S/N": r"snr_?\w?|s/n|sn_median\w*",
+    "date": r"l?mjd|obsdate|date([-_]obs)?",
+    "plate": r"plate(_?id)?|planid",
+    "release": r"(data_)?release",
+}
+CHANCE, CAUTION, WARNING = 0.5, 0.55, 0.7
+# Strict, because the audit tests many circumstances, and for many classes each of them.
+SIGNIFICANCE = 1e-4
+MOST_ROWS = 20_000
+FOLDS = 5
+
+
+def unread_columns(recipe: Recipe) -> list[str]:
+    """The circumstances that every labelled catalogue has a column for, read by the recipe or not."""
+    if not isinstance(recipe.source.component, CatalogueSource):
+        return []
+    names = [set(catalogue.schema.names) for catalogue in open_catalogues(recipe.data.inputs)]
+    shared = sorted(set.intersection(*names)) if names else []
+    return _matching("|".join(COLUMN_NAMES.values()), shared)
+
+
+def find_shortcuts(labelled: Labelled, answer: str, named: Sequence[str], seed: int) -> Iterator[Finding]:
+    """`answer` is the label's own column, and `named` are the user's further ones."""
+    rows = labelled.take(by_class(labelled, MOST_ROWS, seed))
+    fold = deal_folds(rows.star, rows.y, rows.task, FOLDS, seed)
+    # The expected one-hot label is each class's probability, so one regressor serves every task.
+    truth = np.eye(len(rows.task.classes))[rows.y] if rows.task.classes else rows.y
+    for subject, values in _circumstances(rows.stars, answer, named).items():
+        if values is None:
+            yield Finding("shortcut", subject, "untested", "not in the data")
+        elif len(np.unique(np.nan_to_num(values, nan=np.inf), axis=0)) == 1:
+            yield Finding("shortcut", subject, "ok", "the same for every star", CHANCE, CHANCE)
+        else:
+            trees = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=seed)
+            guess = cross_val_predict(trees, values, truth, cv=PredefinedSplit(fold))
+            yield _judge(subject, rows, truth, guess)
+
+
+def _judge(subject: str, rows: Labelled, truth: np.ndarray, guess: np.ndarray) -> Finding:
+    what, measure = "the label", "ROC AUC"
+    if rows.task.classes:
+        areas = [roc_auc_score(is_class, odds) for is_class, odds in zip(truth.T, guess.T, strict=True)]
+        best = int(np.argmax(areas))
+        skill, truth, guess = float(areas[best]), truth[:, best], guess[:, best]
+        if rows.task.kind == "multiclass":
+            what = f"the class {rows.task.classes[best]}"
+    else:
+        what, measure = "the target", "concordance"
+        skill = float(1 + np.nan_to_num(kendalltau(truth, guess).statistic)) / 2
+    # A star's repeats are no further evidence.
+    one_each = np.unique(rows.star, return_index=True)[1]
+    real = kendalltau(truth[one_each], guess[one_each], alternative="greater").pvalue < SIGNIFICANCE
+    status: Status = "ok" if not real or skill < CAUTION else "caution" if skill < WARNING else "warning"
+    verdict = {"ok": "no sign that it predicts", "caution": "alone hints at", "warning": "alone predicts"}
+    return Finding(
+        "shortcut", subject, status, f"{verdict[status]} {what} ({measure} {skill:.2f})", skill, CHANCE
+    )
+
+
+def _circumstances(stars: Stars, answer: str, named: Sequence[str]) -> dict[str, np.ndarray | None]:
+    """A matrix for each circumstance, or None where the data lack it."""
+    columns = {name: pa.array(values) for name, values in stars.columns.items()} | dict(stars.extra)
+    others = [name for name in columns if name.casefold() != answer.casefold()]
+    photometry = [stars.columns[name] for name in (*stars.bands, *stars.colours)]
+    found = {
+        "position": stars.positions if "ra" in stars.columns else None,
+        "brightness": _brightness(stars),
+        "missing bands": np.isnan(photometry).T.astype(float) if photometry else None,
+    }
+    groups = {subject: _matching(pattern, others) for subject, pattern in COLUMN_NAMES.items()}
+    for subject, names in (groups | {name: [name] for name in named}).items():
+        found[subject] = np.column_stack([_ranks(columns[name]) for name in names]) if names else None
+    return found
+
+
+def _brightness(stars: Stars) -> np.ndarray | None:
+    # One band only: two would make a colour, which is physics.
+    if stars.bands:
+        return stars.columns[stars.bands[len(stars.bands) // 2]][:, None]
+    if stars.spectra is None:
+        return None
+    flux = np.ma.masked_where(stars.spectra.ivar == 0, stars.spectra.flux)
+    return _ranks(pa.array(flux.mean(axis=1).filled(np.nan)))[:, None]
+
+
+def _ranks(column: pa.Array) -> np.ndarray:
+    """Numbers or names by their order, NaN where blank. Random cuts then fall where the stars are."""
+    try:
+        column = pa.array(numbers(column, ""), from_pandas=True)
+    except InputError:
+        column = text(column)
+    ranks = pc.rank(column, tiebreaker="min").to_numpy().astype(float)
+    return np.where(column.is_null().to_numpy(zero_copy_only=False), np.nan, ranks)
+
+
+def _matching(pattern: str, names: Sequence[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]

@@ -1,0 +1,12 @@
+"""Numbers in words."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounded to 0% or 100%, which would claim a certainty."""
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
