@@ -70,7 +70,7 @@ def copy_flags(part: Stars, ledger: Stars, rows: np.ndarray) -> Stars:
 
 
 def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
-    """Read, label, group and augment the training stars, and apply the fixed steps. `keep` goes to the source."""
+    """Read, label, group and augment the stars, and apply the fixed steps. `keep` goes to the source."""
     source = recipe.source.component
     stars, task = read_labelled(recipe.data, source, keep)
     if not len(stars):

@@ -1,9 +1,9 @@
-"""Simulated Gaia and Pan-STARRS photometry: black bodies, with companions, dust and noise. No star is real."""
+"""Simulated Gaia and Pan-STARRS photometry: black bodies with companions, dust and noise."""
 
 import numpy as np
 import pyarrow as pa
 
-# Archive column: wavelength (nm), AB minus published magnitude, A / E(B-V), and the magnitude where S/N is 10.
+# Archive column: wavelength (nm), AB minus published magnitude, A / E(B-V), magnitude where S/N is 10.
 BANDS = {
     "phot_g_mean_mag": (622, 0.114, 2.740, 23.0),
     "phot_bp_mean_mag": (511, 0.015, 3.374, 20.3),

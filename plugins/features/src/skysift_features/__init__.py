@@ -12,6 +12,11 @@ def skysift_features() -> list[Record]:
     return [
         Record("magnitudes", "Apparent magnitudes", f"{photometric}:Magnitudes"),
         Record("colours", "Differences of magnitudes", f"{photometric}:Colours"),
+        Record(
+            "rotated-colours",
+            "Oblique directions in colour space, for trees",
+            "skysift_features.rotation:RotatedColours",
+        ),
         Record("columns", "Other numeric columns, as they are", f"{photometric}:Columns"),
         Record("absolute-magnitude", "From a band and the parallax", f"{photometric}:AbsoluteMagnitude"),
         Record(

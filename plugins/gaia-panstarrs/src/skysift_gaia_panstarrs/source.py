@@ -103,16 +103,19 @@ class GaiaPanstarrs(CatalogueSource):
 
 
 def _with_gaia_ids(stars: Stars) -> Stars:
-    ids = stars.id
+    return replace(stars, id=gaia_ids(stars.id, stars.notes[0].partition(": ")[0]))
+
+
+def gaia_ids(ids: pa.Array, place: str) -> pa.Array:
+    """From what `identifiers` gave: designations become integers, and rounded ids are refused."""
     if not pa.types.is_integer(ids.type):
-        bare = pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1")
-        ids = identifiers(bare, "Gaia ids")
+        ids = identifiers(pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1"), place)
     if pa.types.is_integer(ids.type):
-        # Here a float holds only one real id in four, so a run of such ids has been through one.
+        # Here a float holds at most one real id in four, so a run of such ids has been through one.
         long = ids[:1000].filter(pc.greater_equal(ids[:1000], 2**61)).to_numpy()
         if len(np.unique(long)) >= 30 and (long.astype(float).astype(np.int64) == long).all():
             raise InputError(
-                f"{stars.notes[0].partition(': ')[0]}: the ids, such as {long[0]}, were rounded by passing "
-                "through floats, and now name other stars or none. Export them again as integers or text."
+                f"{place}: the ids, such as {long[0]}, were rounded by passing through floats, and now "
+                "name other stars or none. Export them again as integers or text."
             )
-    return replace(stars, id=ids)
+    return ids

@@ -26,7 +26,7 @@ class LightGBM(Model):
 
     n_estimators: int = Field(400, ge=1)
     """Boosting rounds."""
-    learning_rate: float = Field(0.04, gt=0)
+    learning_rate: float = Field(0.05, gt=0)
     """The weight of each tree."""
     num_leaves: int = Field(15, ge=2, le=131072)
     """Leaves in a tree."""

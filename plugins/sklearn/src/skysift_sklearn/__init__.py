@@ -1,4 +1,4 @@
-"""Models from scikit-learn. To wrap another estimator, subclass `skysift_sklearn.any_estimator.SkopsModel`."""
+"""Models from scikit-learn. To wrap another estimator, subclass `any_estimator.SkopsModel`."""
 
 from skysift import Record, hookimpl
 
