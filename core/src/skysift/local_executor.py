@@ -1,10 +1,17 @@
-"""Runs a scan's chunks in this process, or in worker processes."""
+"""Runs a scan's chunks in this process, helped by worker processes."""
 
 import os
+import pickle
+import signal
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from multiprocessing import get_context
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain, islice
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from pydantic import Field
@@ -12,33 +19,100 @@ from threadpoolctl import threadpool_limits
 
 from skysift.components import Executor
 
-_work: Callable[[Any], Any]
+Work = Callable[[Any], Any]
+Jobs = SimpleQueue[tuple[Future[Any], Any] | None]
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+_work: Work
 
 
 class LocalExecutor(Executor):
+    """This process is the first worker, so no core waits while the others start."""
+
     workers: int = Field(1, ge=1, le=1024)
     """Processes, of one core each when there are several."""
 
-    def map(self, work: Callable[[Any], Any], chunks: Iterable[Any]) -> Iterator[Any]:
-        if self.workers == 1:
+    def map(self, work: Work, chunks: Iterable[Any]) -> Iterator[Any]:
+        chunks = iter(chunks)
+        first = deque(islice(chunks, self.workers))
+        workers, chunks = len(first), chain(first, chunks)
+        if workers <= 1:
             yield from map(work, chunks)
             return
-        # Spawned, as forking after OpenMP has started can hang.
-        with ProcessPoolExecutor(self.workers, get_context("spawn"), _start_worker, (work,)) as pool:
-            running: deque[Future[Any]] = deque()
-            for chunk in chunks:
-                running.append(pool.submit(_do, chunk))
-                if len(running) > 2 * self.workers:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+        jobs, pending = Jobs(), deque[Future[Any]]()
+        with ExitStack() as stack:
+            stack.enter_context(threadpool_limits(1))
+            packed = pickle.dumps(work)
+            for _ in range(workers - 1):
+                _start_process(packed, jobs, stack)
+            here = Thread(target=_serve_here, args=(work, jobs), daemon=True)
+            here.start()
+            try:
+                for chunk in chunks:
+                    pending.append(Future())
+                    jobs.put((pending[-1], chunk))
+                    # Enough to keep every worker busy, and no more, as finished chunks wait in memory.
+                    while pending and (len(pending) > 2 * workers or pending[0].done()):
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+            except BrokenExecutor:
+                raise ChildProcessError("a worker process died, perhaps for want of memory") from None
+            finally:
+                for future in pending:
+                    future.cancel()
+                for _ in range(workers):
+                    jobs.put(None)
+                here.join()
 
 
-def _start_worker(work: Callable[[Any], Any]) -> None:
+def _serve(work: Work, jobs: Jobs) -> None:
+    for future, chunk in iter(jobs.get, None):
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(chunk))
+            except BaseException as error:
+                future.set_exception(error)
+
+
+def _serve_here(work: Work, jobs: Jobs) -> None:
+    # OpenMP keeps its limit for each thread.
+    threadpool_limits(1, "openmp")
+    _serve(work, jobs)
+
+
+def _start_process(packed: bytes, jobs: Jobs, stack: ExitStack) -> None:
+    """A worker that takes its first chunk only when it is ready, so that a short scan never waits for it."""
+    # Unlike multiprocessing, loky neither forks after OpenMP has started nor runs the user's script again.
+    from loky import ProcessPoolExecutor
+
+    process = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+    stack.callback(process.shutdown, kill_workers=True)
+    ready = process.submit(_unpack, packed)
+
+    def send(chunk: Any) -> Any:
+        ready.result()
+        return process.submit(_do, chunk).result()
+
+    ready.add_done_callback(lambda _: Thread(target=partial(_serve, send, jobs), daemon=True).start())
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and die with it even if it is killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
+
+
+def _unpack(packed: bytes) -> None:
     global _work
-    _work = work
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threadpool_limits(1)
+    _work = pickle.loads(packed)
 
 
 def _do(chunk: Any) -> Any:

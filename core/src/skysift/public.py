@@ -16,6 +16,7 @@ from skysift.components import (
 )
 from skysift.cores import available_cores
 from skysift.evaluation import Evaluation, chosen_metrics
+from skysift.executors import choose_executor
 from skysift.folds import deal_folds, set_aside
 from skysift.graphs import StarGraph
 from skysift.identity import StarIndex, group_by_star
@@ -88,6 +89,7 @@ __all__ = [
     "available_cores",
     "check_output",
     "choose",
+    "choose_executor",
     "chosen_metrics",
     "confusion",
     "deal_folds",

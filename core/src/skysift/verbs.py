@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from skysift.errors import InputError
+from skysift.executors import choose_executor
 from skysift.inspection import read_as_understood
-from skysift.local_executor import LocalExecutor
 from skysift.manual import commented_recipe, listing
-from skysift.options import as_inputs, validate
+from skysift.options import as_inputs
 from skysift.pipeline import Pipeline
 from skysift.recipe import Recipe, load_recipe
 from skysift.scan import scan, scan_to_memory
@@ -94,11 +94,12 @@ def predict(
     pool: Any,
     output: str | Path | None = None,
     *,
-    workers: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
     settings: Settings | None = None,
 ) -> "Table":
     """One row of scores for each row of the pool, in order."""
-    trained, executor = load(model).for_pool(settings), validate(LocalExecutor, {"workers": workers}, "")
+    trained, executor = load(model).for_pool(settings), choose_executor(workers, scheduler)
     if output is None:
         return to_astropy(scan_to_memory(trained, as_inputs(pool), executor))
     scan(trained, as_inputs(pool), Path(output), executor)
@@ -111,12 +112,13 @@ def run(
     *,
     data: Any = None,
     pool: Any = None,
-    workers: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
     settings: Settings | None = None,
 ) -> "Table":
     """The whole search, into the folder `output`. Returns the candidates; `meta` is `metrics.json`."""
     loaded = load_recipe(recipe, _with_tables(settings, data=data, pool=pool))
-    result = search(loaded, Path(output), validate(LocalExecutor, {"workers": workers}, ""))
+    result = search(loaded, Path(output), choose_executor(workers, scheduler))
     candidates = to_astropy(result.candidates)
     candidates.meta = result.summary()
     return candidates

@@ -1,11 +1,12 @@
 """What commands share: their common arguments, and how they print. Importing this stays light."""
 
-from skysift.cli.arguments import RecipeArgument, SetOption, WorkersOption
+from skysift.cli.arguments import RecipeArgument, SchedulerOption, SetOption, WorkersOption
 from skysift.cli.printing import print_counts, print_rows, print_summary, say
 from skysift.settings import parse_settings
 
 __all__ = [
     "RecipeArgument",
+    "SchedulerOption",
     "SetOption",
     "WorkersOption",
     "parse_settings",

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from skysift.cli import SetOption, WorkersOption, parse_settings, print_counts, say
-from skysift.local_executor import LocalExecutor
+from skysift.cli import SchedulerOption, SetOption, WorkersOption, parse_settings, print_counts, say
+from skysift.executors import choose_executor
 from skysift.options import as_inputs
 from skysift.scan import ScanSummary, scan
 from skysift.trained import load
@@ -17,13 +17,18 @@ def predict(
     model: Annotated[Path, typer.Argument(help="A file from `skysift train`.")],
     inputs: Annotated[list[Path], typer.Argument(help="The pool: files, folders or patterns.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The table of scores to write.")],
-    workers: WorkersOption = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     settings: SetOption = None,
 ) -> None:
-    """Score every star of a pool: one row for each input row, in order."""
+    """Score every star of a pool: one row for each input row, in order.
+
+    If it is interrupted, the same command resumes it.
+    """
     check_output(output, [model])
+    executor = choose_executor(workers, scheduler)
     trained = load(model).for_pool(parse_settings(settings))
-    print_scan(scan(trained, as_inputs(inputs), output, LocalExecutor(workers=workers)))
+    print_scan(scan(trained, as_inputs(inputs), output, executor))
     say(f"Wrote {output}")
 
 
@@ -31,4 +36,6 @@ def print_scan(pool: ScanSummary) -> None:
     for note in pool.notes[:10]:
         say(note)
     say(f"Pool: {pool.rows:,} rows, {pool.scored:,} scored, {pool.rows - pool.scored:,} not scored")
+    if pool.resumed:
+        say(f"Resumed: {pool.resumed:,} rows were kept from an interrupted scan")
     print_counts("Flags", pool.flags)

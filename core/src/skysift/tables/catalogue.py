@@ -1,27 +1,27 @@
 """Opens a table of any format, told by its content, and reads chosen columns in chunks."""
 
-import gzip
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from skysift.errors import InputError, suggest
 from skysift.tables.astropy_formats import read_with_astropy
-from skysift.tables.delimited import HEAD_BYTES, Dialect, find_dialect
+from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
+from skysift.tables.conversion import PROVENANCE_KEY
+from skysift.tables.delimited import HEAD_BYTES, find_dialect
+from skysift.tables.fits_chunks import BinaryTable
+from skysift.tables.folders import tables_in
 from skysift.tables.inputs import Input, as_input, expand, name_of
-
-CHUNK_ROWS = 250_000
-
-Chunk = Callable[[], pa.Table]
-"""Reads some rows when called. It pickles."""
+from skysift.tables.parquet_chunks import parquet_chunks, read_parquet
+from skysift.tables.text_chunks import text_chunks
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,14 @@ class Catalogue:
     schema: pa.Schema
     chunks: Callable[[Sequence[str]], Iterable[Chunk]]
     """At least one chunk of the given columns, in row order."""
+    whole: Callable[[Sequence[str]], pa.Table] | None = None
+    """All their rows, where that is quicker than joining the chunks."""
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What Skysift recorded, if it wrote this table in a format with room for it."""
+        with explaining(Path(self.name), "a Skysift table"):
+            return json.loads((self.schema.metadata or {}).get(PROVENANCE_KEY) or "{}")
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, in that letter case or else in any other."""
@@ -49,14 +57,17 @@ class Catalogue:
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         columns = list(dict.fromkeys(self.schema.names if columns is None else columns))
+        if self.whole:
+            return self.whole(columns)
         return pa.concat_tables([chunk() for chunk in self.chunks(columns)])
 
 
 def open_catalogues(inputs: Iterable[Input]) -> Iterator[Catalogue]:
-    """One for each table, each file, and each match of a pattern."""
+    """One for each table, each file, each match of a pattern and each table in a folder."""
     for one in inputs:
         if isinstance(one, Path):
-            yield from map(_open_file, expand(one))
+            for path in expand(one):
+                yield from map(_open_file, tables_in(path) if path.is_dir() else [path])
         else:
             yield _in_memory(name_of(one), one)
 
@@ -67,20 +78,19 @@ def read_table(table: Any) -> pa.Table:
 
 
 def _open_file(path: Path) -> Catalogue:
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder. Name the files in it, or a pattern such as {path}/*.fits.")
-    with _explaining(path, "a table"), _open_bytes(path) as file:
+    with explaining(path, "a table"), open_bytes(path) as file:
         head = file.read(HEAD_BYTES)
     format = _format_of(head, path)
-    with _explaining(path, format):
+    with explaining(path, format):
         if format == "CSV":
             dialect = find_dialect(head, path.name)
-            return Catalogue(
-                path.name, dialect.schema, lambda names: [partial(_read_text, path, dialect, names)]
-            )
-        if format == "Parquet" and path.suffix != ".gz":
-            return Catalogue(path.name, pq.read_schema(path), partial(_parquet_chunks, path))
-        with _open_bytes(path) as file:
+            return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
+        if format == "Parquet" and not is_gzipped(path):
+            schema = pq.read_schema(path)
+            return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(read_parquet, path))
+        if format == "FITS" and (table := BinaryTable.find(path)):
+            return Catalogue(path.name, table.schema, table.chunks)
+        with open_bytes(path) as file:
             content = file.read()
         if format == "Parquet":
             return _in_memory(path.name, pq.read_table(pa.BufferReader(content)))
@@ -104,51 +114,15 @@ def _format_of(head: bytes, path: Path) -> str:
     return "CDS" if name.endswith(".dat") and readme.is_file() else "CSV"
 
 
-def _open_bytes(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-@contextmanager
-def _explaining(path: Path, format: str) -> Iterator[None]:
-    """The parsers raise every kind of exception on a damaged file."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
-            raise InputError(f"{path.name}: is not UTF-8 text. Save it as UTF-8.") from None
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"{path.name}: cannot be read as {format}: {cause:.200}. It may be cut short or damaged; "
-            "correct it or download it again."
-        ) from None
-
-
 def _in_memory(name: str, table: pa.Table) -> Catalogue:
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
-        for start in range(0, max(len(table), 1), CHUNK_ROWS):
-            # A slice would pickle with its whole parent.
-            rows = pa.array(range(start, min(start + CHUNK_ROWS, len(table))), pa.int64())
-            yield partial(pa.table, table.select(columns).take(rows))
+        size = chunk_rows(columns)
+        for start in range(0, max(len(table), 1), size):
+            # Copied, as a slice would pickle with its whole parent.
+            rows = table.select(columns).slice(start, size)
+            yield partial(pa.table, rows.take(np.arange(len(rows))))
 
-    return Catalogue(name, table.schema, chunks)
-
-
-def _read_text(path: Path, dialect: Dialect, columns: Sequence[str]) -> pa.Table:
-    with _explaining(path, "CSV"), _open_bytes(path) as file:
-        file.seek(dialect.body_start)
-        return dialect.parse(file.read(), columns)
-
-
-def _parquet_chunks(path: Path, columns: Sequence[str]) -> list[Chunk]:
-    groups = [[group] for group in range(pq.read_metadata(path).num_row_groups)]
-    return [partial(_read_row_groups, path, some, columns) for some in groups or [[]]]
-
-
-def _read_row_groups(path: Path, groups: list[int], columns: Sequence[str]) -> pa.Table:
-    with _explaining(path, "Parquet"), pq.ParquetFile(path) as file:
-        return file.read_row_groups(groups, columns)
+    return Catalogue(name, table.schema, chunks, table.select)
 
 
 def _folded(name: str) -> str:
