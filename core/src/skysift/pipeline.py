@@ -15,7 +15,7 @@ from skysift.folds import deal_folds, set_aside
 from skysift.learning import FitContext
 from skysift.member import Member
 from skysift.preparation import Labelled, prepare
-from skysift.progress import progress
+from skysift.progress_bars import progress
 from skysift.provenance import versions
 from skysift.recipe import Recipe
 from skysift.trained import TrainedModel

@@ -28,7 +28,7 @@ from skysift.metrics import confusion
 from skysift.options import FilePath, Inputs, Names, as_inputs, validate
 from skysift.pipeline import Pipeline
 from skysift.preparation import Labelled, apply_fixed, prepare, split_steps
-from skysift.progress import progress
+from skysift.progress_bars import progress
 from skysift.recipe import Recipe, Use, choose, load_recipe
 from skysift.registry import installed
 from skysift.search import Search

@@ -16,7 +16,7 @@ from skysift.errors import InputError
 from skysift.fingerprints import files_fingerprint, scan_fingerprint
 from skysift.journal import Journal
 from skysift.local_executor import LocalExecutor
-from skysift.progress import progress
+from skysift.progress_bars import progress
 from skysift.tables import Input, check_table_output, expand, require_files, write_chunks
 from skysift.tables.writing import check_row_count
 from skysift.trained import TrainedModel
