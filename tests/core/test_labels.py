@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from astropy.table import Table
+
+import skysift
+from skysift import InputError
+from toy_stars import toy_recipe, toy_stars
+
+
+def labels_of(column, **keys):
+    stars = toy_stars(len(column))
+    stars["label"] = column
+    labelled = skysift.prepare(skysift.load_recipe(toy_recipe(stars, answer={"label": "label", **keys})))
+    return labelled.y.tolist(), labelled.task.classes
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [1, 0, 0],
+        [1.0, 0.0, 0.0, np.nan],
+        [True, False, False],
+        ["TRUE", "false", " False ", ""],
+        ["Yes", "no", "NO", "null"],
+        ["T", "F", "f"],
+        ["1.0", "0", "0,0", "-9999"],
+    ],
+)
+def test_truth_in_any_spelling(column):
+    assert labels_of(column) == ([1, 0, 0], ("negative", "positive"))
+
+
+def test_class_names():
+    assert labels_of(["sdB", "WD", "sdb", "sdO"], positive=["SDB", "sdO"])[0] == [1, 0, 1, 1]
+    assert labels_of(["G", "F", "K", "f"]) == ([1, 0, 2, 0], ("F", "G", "K"))
+    assert labels_of([2, 1, 2], positive=2)[0] == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "keys", "message"),
+    [
+        (["sdB", "WD"], {}, "Name the one to search for with data.positive"),
+        (["sdB", "WD"], {"positive": "sdO"}, "no class 'sdO'"),
+        (["1", "0", "?"], {}, "'\\?' stands among 0 and 1"),
+        (["1", "0", "-1"], {}, "'-1' stands among 0 and 1"),
+        (np.linspace(0, 1, 200), {}, "use data.target"),
+    ],
+)
+def test_doubtful_labels_are_not_guessed(column, keys, message):
+    with pytest.raises(InputError, match=message):
+        labels_of(column, **keys)
+
+
+def listed(stars, **lists):
+    labelled = skysift.prepare(skysift.load_recipe(toy_recipe(stars, answer=lists)))
+    return np.flatnonzero(labelled.y).tolist(), labelled.account
+
+
+def test_known_lists_match_by_id_or_by_position(tmp_path):
+    stars = toy_stars(20)
+    (tmp_path / "ids.txt").write_text(f"{stars['id'][2]}\n{stars['id'][4]}\n17\n")
+    places = Table(
+        {"RAJ2000": stars["ra"][[7, 8]], "DEJ2000": stars["dec"][[7, 8]] + np.array([2, 4]) / 3600}
+    )
+    positives, account = listed(stars, positives=[tmp_path / "ids.txt", places], exclude=stars["id",][[2, 9]])
+    assert positives == [2, 4, 7]
+    assert "ids.txt: 2 of 3 objects matched" in account["notes"]
+    assert (account["used"], account["flags"]) == (19, {"excluded": 1})
+
+
+def test_serial_numbers_that_merely_coincide_are_not_a_match():
+    stars = toy_stars(20)
+    stars["id"] = np.arange(20)
+    assert listed(stars, positives=Table({"id": [0], "ra": stars["ra"][[5]], "dec": stars["dec"][[5]]}))[
+        0
+    ] == [5]
+
+
+def test_each_file_can_be_a_class():
+    files = {
+        "sdB": toy_stars(3),
+        "WD": [toy_stars(2, seed=1), toy_stars(1, seed=2)],
+        "BHB": toy_stars(2, seed=3),
+    }
+    assert listed((), classes=files, positive="sdB")[0] == [0, 1, 2]
+    recipe = skysift.load_recipe(toy_recipe((), answer={"classes": files}))
+    assert skysift.prepare(recipe).task.classes == ("BHB", "sdB", "WD")

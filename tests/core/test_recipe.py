@@ -1,0 +1,102 @@
+import pytest
+
+from skysift import InputError, load_recipe
+from skysift.settings import parse_settings
+from toy_stars import toy_stars
+
+
+def with_set(*assignments, recipe="photometry"):
+    return load_recipe(recipe, parse_settings(assignments))
+
+
+def test_set_reads_toml_else_text():
+    settings = parse_settings(["a=1", "b=[1, 2]", "c = some file.csv", "d=true", "e=x=y"])
+    assert settings == {"a": 1, "b": [1, 2], "c": "some file.csv", "d": True, "e": "x=y"}
+
+
+@pytest.mark.parametrize("typed", ['["u", "g"]', "u,g", "[u,g]", "u, g"])
+def test_a_list_of_names_may_be_typed_loosely(typed):
+    assert with_set(f"data.columns={typed}").source.component.columns == ("u", "g")
+
+
+def test_changing_a_use_drops_old_options_and_keeps_new_ones_in_any_order():
+    recipe = with_set("model.C=7", "model.use=svm", "resampler.use=smote", "features.0.pairs=adjacent")
+    assert (recipe.model.name, recipe.model.component.C) == ("svm", 7)
+    assert (recipe.resampler.name, recipe.features[0].component.pairs) == ("smote", "adjacent")
+    assert recipe.with_settings({"resampler.use": "none"}).resampler is None
+    assert with_set("model.use=lightgbm").model.component.colsample_bytree == 0.25
+
+
+def test_changing_the_source_keeps_the_files_and_labels():
+    recipe = with_set("data.path=a.csv", "data.label=y", "data.columns=u,g")
+    recipe = recipe.with_settings({"data.use": "gaia-panstarrs"})
+    assert (recipe.data.path[0].name, recipe.data.label, recipe.source.component.columns) == (
+        "a.csv",
+        "y",
+        {},
+    )
+
+
+def test_paths_follow_the_file_and_set_follows_the_working_directory(tmp_path, monkeypatch):
+    (tmp_path / "my work").mkdir()
+    text = '\ufefffeatures = ["colours"]\r\nmodel = "ridge"\r\n[data]\r\npath = "stars.csv"\r\n'
+    (tmp_path / "my work/r.toml").write_text(text, encoding="utf-8", newline="")
+    monkeypatch.chdir(tmp_path)
+    recipe = with_set("pool.path=pool.csv", recipe="my work/r.toml")
+    assert recipe.data.path == (tmp_path / "my work/stars.csv",)
+    assert recipe.pool.path == (tmp_path / "pool.csv",)
+
+
+@pytest.mark.parametrize(
+    ("assignments", "message"),
+    [
+        (["model.num_leafs=3"], "model.num_leafs: unknown key. Did you mean num_leaves"),
+        (["data.lable=x"], "data.lable: unknown key. Did you mean label"),
+        (["modle.use=svm"], "modle: unknown key. Did you mean model"),
+        (["pool.colums=u"], "pool.colums: unknown key"),
+        (["model.use=lightgmb"], "model.use: There is no model 'lightgmb'. Did you mean lightgbm"),
+        (["evaluate.folds=1"], "evaluate.folds: Input should be greater than or equal to 2, not 1"),
+        (["evaluate.metrics=f2"], "evaluate.metrics.*no metric 'f2'"),
+        (["model.use=knn", "resampler.use=class-weight"], "class-weight sets weights, which knn cannot take"),
+        (["augment.use=smote"], "augment.use: smote is no Augmenter"),
+        (["graph.use=knn-graph"], "lightgbm takes no graph"),
+        (["data.label=a", "data.target=b"], "label and target each give the labels"),
+        (["features.9.use=colours"], "that is a list"),
+        (["data.path=[3]"], "data.path: 3 is not a path"),
+        (["seed"], "key=value"),
+    ],
+)
+def test_a_bad_recipe_is_refused_before_any_data_is_read(assignments, message):
+    with pytest.raises(InputError, match=message):
+        with_set("data.path=not-there.csv", *assignments)
+
+
+def spoil_ids(stars):
+    stars["id"] = [f"{id:.5E}" for id in stars["id"]]
+
+
+def leave_three_positives(stars):
+    stars["label"][15:] = 0
+
+
+BAD_TABLES = {
+    "no column 'label'": lambda stars: stars.remove_column("label"),
+    "no column 'u'": lambda stars: stars.remove_column("u"),
+    "one class only": lambda stars: stars["label"].fill(0),
+    "3 distinct positive stars, fewer than the 5 folds": leave_three_positives,
+    "6.00000E+18 have lost digits": spoil_ids,
+    "hold no rows": lambda stars: stars.remove_rows(slice(None)),
+    "beyond 90 degrees": lambda stars: stars["dec"].fill(123),
+}
+
+
+@pytest.mark.parametrize("message", BAD_TABLES)
+def test_bad_data_gets_one_message_status_2_and_no_output(message, cli, tmp_path):
+    stars = toy_stars()
+    BAD_TABLES[message](stars)
+    stars.write(path := tmp_path / "stars.csv")
+    settings = [f"data.path={path}", f"pool.path={path}", "data.columns=u,g,r,i", "data.label=label"]
+    outcome = cli("run", "photometry", *(f"--set={one}" for one in settings), "-o", tmp_path / "out")
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert message in outcome.err
+    assert list(tmp_path.iterdir()) == [path]
