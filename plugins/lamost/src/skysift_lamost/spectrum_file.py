@@ -1,7 +1,6 @@
 """One LAMOST file, from its bytes. It reads only the cards and arrays needed, which astropy cannot."""
 
 import math
-import struct
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,7 +25,8 @@ REASONS = {
 """Why a file can give no spectrum, by the flag its row carries."""
 
 _BLOCK, _CARD = 2880, 80
-_KEYWORDS = struct.Struct("8s72x" * (_BLOCK // _CARD))
+_MOST_BLOCKS = 20  # In one header. LAMOST's have four.
+_END = np.frombuffer(b"END     ", np.uint64)[0]
 _TYPES = {"E": ">f4", "D": ">f8", "I": ">i2", "J": ">i4", "K": ">i8"}
 
 
@@ -38,19 +38,19 @@ class Header:
     """The cards of one header, each parsed only when asked for."""
 
     def __init__(self, data: bytes, start: int = 0) -> None:
-        self._data, self.end = data, start
-        self._offsets: dict[bytes, int] = {}
-        while b"END     " not in self._offsets:
-            start, self.end = self.end, self.end + _BLOCK
-            if self.end > len(data):
-                raise NoSpectrum("cut_file")
-            self._offsets.update(
-                zip(_KEYWORDS.unpack_from(data, start), range(start, self.end, _CARD), strict=True)
-            )
+        cards = min((len(data) - start) // _BLOCK, _MOST_BLOCKS) * (_BLOCK // _CARD)
+        keywords = np.ndarray(cards, "S8", data, start, _CARD)
+        ends = (keywords.view(np.uint64) == _END).nonzero()[0]
+        if not len(ends):
+            raise NoSpectrum("cut_file")
+        count = int(ends[0])
+        self.end = start + (count * _CARD // _BLOCK + 1) * _BLOCK
+        self.cards = data[start : self.end]
+        self._offsets = _value_offsets(keywords[:count].tobytes())
 
     def _value(self, keyword: bytes) -> bytes:
-        at = self._offsets.get(keyword.ljust(8))
-        return b"" if at is None else self._data[at + 9 : at + _CARD]
+        at = self._offsets.get(keyword)
+        return b"" if at is None else self.cards[at : at + _CARD - 9]
 
     def text(self, keyword: bytes) -> str:
         quoted = self._value(keyword).partition(b"'")[2]
@@ -63,6 +63,14 @@ class Header:
         except ValueError:
             return math.nan
         return number if math.isfinite(number) and number != -9999 else math.nan
+
+
+@lru_cache(maxsize=256)
+def _value_offsets(keywords: bytes) -> dict[bytes, int]:
+    """Where each card's value starts. A release's files all have the same cards in the same order."""
+    return {
+        keywords[8 * card : 8 * card + 8].rstrip(): card * _CARD + 9 for card in range(len(keywords) // 8)
+    }
 
 
 @dataclass(frozen=True)
@@ -121,8 +129,8 @@ def _image(data: bytes, header: Header) -> list[np.ndarray]:
 
 def _table(data: bytes, header: Header) -> list[np.ndarray]:
     """DR9 on: a table whose one row holds an array in each column."""
-    end = Header(data, header.end).end
-    row = _record(data, end, _row_layout(data[header.end : end]))
+    table = Header(data, header.end)
+    row = _record(data, table.end, _row_layout(table.cards))
     return [row["FLUX"], row["IVAR"], row["ANDMASK"]]
 
 

@@ -12,7 +12,7 @@ _SPECTRA_PER_COMPONENT = 5
 
 def row_product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """`rows @ matrix` a row at a time. In one product, rounding would depend on the chunk's size."""
-    return (rows[:, None, :] @ matrix)[:, 0]
+    return (np.ascontiguousarray(rows)[:, None, :] @ matrix)[:, 0]
 
 
 def fit_eigenspectra(flux: np.ndarray, ivar: np.ndarray, components: int) -> State:
