@@ -25,12 +25,13 @@ from skysift.local_executor import LocalExecutor
 from skysift.manual import describe
 from skysift.member import Member
 from skysift.metrics import confusion
+from skysift.model_file import read_model_file, write_model_file
 from skysift.options import FilePath, Inputs, Names, as_inputs, validate
 from skysift.pipeline import Pipeline
 from skysift.preparation import Labelled, apply_fixed, prepare, split_steps
 from skysift.progress_bars import progress
 from skysift.recipe import Recipe, Use, choose, load_recipe
-from skysift.registry import installed
+from skysift.registry import Entry, installed
 from skysift.search import Search
 from skysift.selection.result import Selection
 from skysift.settings import Settings
@@ -47,6 +48,7 @@ __all__ = [
     "Augmenter",
     "CatalogueSource",
     "Component",
+    "Entry",
     "Evaluation",
     "Executor",
     "FeatureStep",
@@ -105,12 +107,14 @@ __all__ = [
     "predict",
     "prepare",
     "progress",
+    "read_model_file",
     "run",
     "separation",
     "set_aside",
     "split_steps",
     "train",
     "validate",
+    "write_model_file",
     "writing",
     "writing_folder",
 ]
