@@ -17,4 +17,7 @@ def choose_executor(workers: int | None = None, scheduler: str | None = None) ->
         return validate(installed().find("executor", "local").load(), {"workers": count}, "")
     if workers is not None:
         raise InputError("--workers counts local processes, and --scheduler uses a cluster's. Give only one.")
-    return validate(installed().find("executor", "dask").load(), {"scheduler": scheduler}, "")
+    cluster: Executor = validate(installed().find("executor", "dask").load(), {"scheduler": scheduler}, "")
+    # An empty scan, so that a wrong address is told before any training.
+    list(cluster.map(str, []))
+    return cluster

@@ -22,6 +22,8 @@ from skysift.tables.writing import check_row_count
 from skysift.trained import TrainedModel
 
 MOST_NOTES = 20
+# Every member has its own copy of a batch's features, and small copies stay in the processor's cache.
+BATCH_ROWS = 2**14
 FEWEST_ROWS_WRITTEN_AT_ONCE = 2**14
 
 Scored = tuple[pa.Table, list[str]]
@@ -152,7 +154,9 @@ def _score_rest(
 
 def _score(model: TrainedModel, piece: Piece) -> tuple[pa.Table, bool, list[str]]:
     stars = piece()
-    return model.score(stars), stars.numbered, list(stars.notes[:MOST_NOTES])
+    batches = np.split(np.arange(len(stars)), range(BATCH_ROWS, len(stars), BATCH_ROWS))
+    tables = [model.score(stars.take(rows) if len(batches) > 1 else stars) for rows in batches]
+    return pa.concat_tables(tables).combine_chunks(), stars.numbered, list(stars.notes[:MOST_NOTES])
 
 
 def _replay(journal: Journal, tally: _Tally) -> Iterator[pa.Table]:

@@ -75,7 +75,12 @@ class Stars:
 
     def with_features(self, names: Sequence[str], values: np.ndarray) -> "Stars":
         """Append features after those already made."""
-        joined = values if self.features is None else np.hstack([self.features, values])
+        joined = values
+        if self.features is not None:
+            # Column by column in memory, which is how steps make features and how trees read them.
+            shape = (len(values), self.features.shape[1] + values.shape[1])
+            joined = np.empty(shape, np.result_type(self.features, values), order="F")
+            np.concatenate([self.features, values], axis=1, out=joined)
         return replace(self, features=joined, feature_names=(*self.feature_names, *names))
 
     def flag(self, name: str, rows: np.ndarray, *, fatal: bool = False) -> "Stars":

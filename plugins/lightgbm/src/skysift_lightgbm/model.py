@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
-import lightgbm
 import numpy as np
 from pydantic import Field
 
 from skysift import FitContext, FitInput, Model, State, Task
+from skysift_lightgbm.trees import Trees
 
 
 class LightGBM(Model):
@@ -74,8 +74,8 @@ class LightGBM(Model):
         # The text ends with the parameters, whose thread count would make equal models differ.
         return {"trees": estimator.booster.model_to_string().partition("\nparameters:")[0].encode()}
 
-    def load(self, state: State, task: Task) -> "Trees":
-        return Trees(lightgbm.Booster(model_str=state["trees"].decode()))
+    def load(self, state: State, task: Task) -> Trees:
+        return Trees(state["trees"].decode())
 
 
 class Trainer:
@@ -89,17 +89,9 @@ class Trainer:
         sample_weight: np.ndarray | None = None,
         validation: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Self:
+        import lightgbm  # Slow to import, and a scan never needs it.
+
         rows = lightgbm.Dataset(x, y, weight=sample_weight)
         watched = [rows.create_valid(*validation)] if validation else None
         self.booster = lightgbm.train(self.parameters, rows, self.rounds, watched)
         return self
-
-
-class Trees:
-    def __init__(self, booster: lightgbm.Booster) -> None:
-        self.booster = booster
-
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        return np.asarray(self.booster.predict(x, raw_score=True))
-
-    decision_function = predict

@@ -1,0 +1,78 @@
+"""LightGBM's text format as flat arrays, with every threshold replaced by its rank."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+# The bits of LightGBM's decision_type. The others mark splits that none of our options can make.
+NAN_GOES_LEFT, NAN_IS_MISSING = 2, 8
+
+
+class Forest(NamedTuple):
+    feature: np.ndarray
+    """The features that some split uses."""
+    threshold: np.ndarray
+    """Each one's sorted thresholds, padded with infinity to 2**n - 1 of them."""
+    first_threshold: np.ndarray
+    first_split: np.ndarray
+    """Where each tree begins in the next four arrays."""
+    ranks_row: np.ndarray
+    """Twice the feature's place in `feature`, plus 1 if a missing value counts as above the threshold."""
+    rank: np.ndarray
+    old_leaf: np.ndarray
+    new_leaf: np.ndarray
+    value: np.ndarray
+    """Of each leaf; a tree has one more than it has splits."""
+
+    @classmethod
+    def read(cls, trees: str, features: int) -> "Forest":
+        splits = read_numbers("num_leaves", trees, int) - 1
+        feature, kind, left = (
+            read_numbers(key, trees, int) for key in ("split_feature", "decision_type", "left_child")
+        )
+        threshold, value = read_numbers("threshold", trees, float), read_numbers("leaf_value", trees, float)
+        sizes = {splits.sum(), len(feature), len(kind), len(left), len(threshold), len(value) - len(splits)}
+        if len(sizes) > 1 or (splits < 0).any() or not ((feature >= 0) & (feature < features)).all():
+            raise ValueError("the trees' arrays do not agree")
+        if (kind & ~(NAN_GOES_LEFT | NAN_IS_MISSING)).any():
+            raise ValueError("the trees split on categories, or take zero as missing")
+
+        used, place = np.unique(feature, return_inverse=True)
+        rank, padded = np.zeros(len(feature), int), []
+        for at in range(len(used)):
+            distinct, rank[place == at] = np.unique(threshold[place == at], return_inverse=True)
+            padding = 2 ** len(distinct).bit_length() - 1 - len(distinct)
+            padded.append(np.append(distinct, np.full(padding, np.inf)))
+        # A feature with no gaps in training has its gaps read as zero.
+        nan_is_above = np.where(kind & NAN_IS_MISSING, kind & NAN_GOES_LEFT == 0, threshold < 0)
+        first_split = np.cumsum([0, *splits])
+        first = np.repeat(first_split[:-1], splits)
+        small = np.min_scalar_type(max([1, *splits, *map(len, padded)]))
+        return cls(
+            feature=used,
+            threshold=np.concatenate([[], *padded]),
+            first_threshold=np.cumsum([0, *map(len, padded)]),
+            first_split=first_split,
+            ranks_row=2 * place + nan_is_above,
+            rank=rank.astype(small),
+            old_leaf=_leftmost_leaves(left, first).astype(small),
+            new_leaf=(np.arange(len(left)) - first + 1).astype(small),
+            value=value,
+        )
+
+
+def read_numbers(key: str, text: str, type: type) -> np.ndarray:
+    """Those of every line `key=...`, end to end."""
+    return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), type)
+
+
+def _leftmost_leaves(left: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The leaf that each split divided: the lower part kept its number. LightGBM writes leaf n as ~n."""
+    inner = np.flatnonzero(left >= 0)
+    if not ((inner < (child := first[inner] + left[inner])) & (child < len(left))).all():
+        raise ValueError("a split's child is not a later split")
+    leaf = left.copy()
+    while len(inner := np.flatnonzero(leaf >= 0)):
+        leaf[inner] = leaf[first[inner] + leaf[inner]]
+    return ~leaf
