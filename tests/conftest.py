@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import skysift
 from skysift.cli.app import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -21,6 +22,16 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real data in ../shared/data is absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_report_unless_asked(request, monkeypatch):
+    """Drawing the page takes seconds, so `run` writes it only in the report's tests and those marked so."""
+    if "report" not in request.keywords:
+        registry = skysift.installed()
+        monkeypatch.setattr(
+            registry, "entries", [entry for entry in registry.entries if entry.kind != "output"]
+        )
 
 
 @dataclass

@@ -8,7 +8,7 @@ BANDS = ["u", "g", "r", "i"]
 
 
 def toy_stars(rows=300, seed=0, separation=0.6):
-    """A fifth are positives, bluer in u-g by `separation`. `kind` has three classes; `teff` is linear in g-r."""
+    """A fifth are positives, bluer in u-g by `separation`. `kind` has three classes; `teff` follows g-r."""
     random = np.random.default_rng(seed)
     label, red = (np.arange(rows) % 5 == 0).astype(int), np.arange(rows) % 5 == 1
     r = random.normal(17, 1, rows)

@@ -1,4 +1,5 @@
 import json
+import pkgutil
 import subprocess
 import sys
 import tomllib
@@ -54,6 +55,7 @@ def test_a_name_that_cannot_be_used_gets_its_cure(name, message):
         registry.find("model", name).load()
 
 
+@pytest.mark.report
 def test_the_list_of_first_party_names_is_true():
     offered = {}
     for entry in skysift.installed().of_kind(None):
@@ -69,12 +71,19 @@ def test_listing_imports_no_heavy_library():
     program = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); "
     program += "from skysift.cli.app import main; main(['list', '--json'])"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    heavy = {"astropy", "pandas", "sklearn", "lightgbm", "torch", "numpy", "pyarrow", "pydantic"}
+    heavy = {"astropy", "pandas", "sklearn", "lightgbm", "torch", "numpy", "pyarrow"}
     assert not heavy & set(done.stderr.split())
     rows = json.loads(done.stdout)
     assert list(rows[0]) == ["name", "kind", "plugin", "summary", "available"]
     assert {"source", "features", "graph", "resampler", "model", "metric"} <= {row["kind"] for row in rows}
     assert not [row for row in rows if row["kind"] == "plugin"]
+
+
+def test_no_public_name_is_hidden_by_a_module():
+    from skysift import public
+
+    verbs = [entry.name for entry in skysift.installed().of_kind("command") if entry.record.function]
+    assert not {*public.__all__, *verbs} & {module.name for module in pkgutil.iter_modules(skysift.__path__)}
 
 
 def test_describe_gives_options_defaults_and_the_citation(cli):

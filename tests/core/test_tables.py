@@ -66,6 +66,8 @@ def test_aligned_columns_and_vizier_exports(tmp_path):
         "id   ra    dec  g   r\n  1  10.5  -2   17  16\n 22  11.5   3   18  15\n"
     )
     assert read(aligned)["g"] == [17, 18]
+    (with_units := tmp_path / "b.csv").write_text("id,ra,dec,g,r\n-,[h],[deg],mag,mag\n1,2,3,4,5\n")
+    assert read(with_units) == {"id": [1], "ra": [30], "dec": [3], "g": [4], "r": [5]}
     vizier = (
         "#Table\ta\n\nid;ra;dec;g;r\n ;h;deg;mag;mag\n--;--;--;--;--\n 1;2;3;4; \n\n#Table\tb\nx;y\n1;2\n"
     )
@@ -142,6 +144,7 @@ def test_cut_and_empty_files_are_refused(extension, tmp_path):
         ("g,r\n1,2\n".encode("utf-16"), "UTF-8"),
         (b"<!DOCTYPE html><html>Log in</html>", "web page"),
         (b"ra,dec,g,r\n1 2 3,4 5 6,1,1\n10.5,3.5,1,1\n", "Use one form"),
+        (b"ra,dec,g,r\n#DIV/0!,4,1,1\n10.5,#DIV/0!,1,1\n", "dec: '#DIV/0!' is not a number"),
     ],
 )
 def test_what_is_doubtful_is_named(content, message, tmp_path):

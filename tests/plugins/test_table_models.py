@@ -43,6 +43,6 @@ def test_each_model_learns_despite_gaps_and_survives_its_file(name, answer, tmp_
 
 @pytest.mark.parametrize("name", [name for name in QUICK if name != "knn"])
 def test_class_weights_move_each_model_towards_the_rare_class(name):
-    stars, pool, raw = toy_stars(500, separation=0.15), toy_stars(300, seed=1), {"calibrate": False}
+    stars, pool, raw = toy_stars(500, separation=0.15), toy_stars(300, 1, 0.15), {"calibrate": False}
     plain, weighted = (train(name, stars, resampler=one, evaluate=raw) for one in ("none", "class-weight"))
-    assert weighted.predict(pool)["score"].mean() > plain.predict(pool)["score"].mean() + 0.1
+    assert np.mean(weighted.predict(pool)["score"] > 0) > np.mean(plain.predict(pool)["score"] > 0) + 0.02

@@ -30,6 +30,13 @@ def as_inputs(value: Any) -> tuple[Input, ...]:
     return tuple(as_input(_anchor(one)) for one in values)
 
 
+def _validate_inputs(value: Any) -> tuple[Input, ...]:
+    try:
+        return as_inputs(value)
+    except InputError as error:
+        raise ValueError(error) from None
+
+
 def _as_names(value: Any) -> Any:
     if isinstance(value, str):
         return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
@@ -43,7 +50,7 @@ def _paths_only(inputs: tuple[Input, ...]) -> list[str]:
 FilePath = Annotated[Path, BeforeValidator(_anchor)]
 """A path: relative to the recipe file, or to the working directory when given with `--set`."""
 
-Inputs = Annotated[tuple[Input, ...], PlainValidator(as_inputs), PlainSerializer(_paths_only)]
+Inputs = Annotated[tuple[Input, ...], PlainValidator(_validate_inputs), PlainSerializer(_paths_only)]
 """One or many paths, resolved like `FilePath`, or in-memory tables."""
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]

@@ -1,10 +1,12 @@
 import re
 
+import pytest
 from astropy.table import Table
 
 from skysift_demo.photometry import simulate_photometry
 
 
+@pytest.mark.report
 def test_the_demo_says_it_is_simulated_and_counts_what_it_found(cli, tmp_path):
     outcome = cli("demo", "-o", tmp_path)
     assert (outcome.status, "SIMULATED" in outcome.out) == (0, True)

@@ -47,7 +47,7 @@ def read_another_way(path):
         separator = " " if "PS-Gaia" in path.name else ","
         comment = "#" if path.suffix == ".ecsv" else None
         return pd.read_csv(path, sep=separator, comment=comment, dtype=str)
-    return Table.read(path)
+    return Table.read(path, format="votable" if path.suffix == ".vot" else "fits")
 
 
 @pytest.mark.filterwarnings("ignore")

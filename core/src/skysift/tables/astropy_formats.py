@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.tables.conversion import FIRST_OF_SEVERAL, from_astropy
+from skysift.tables.conversion import FIRST_OF_SEVERAL, PROVENANCE_KEY, from_astropy
 
 
 def read_with_astropy(content: bytes, format: str, path: Path) -> pa.Table:
@@ -57,4 +57,5 @@ def _read_votable(content: bytes, path: Path) -> pa.Table:
     if "OVERFLOW" in statuses:
         caution = "the archive cut this result short at its row limit"
     table = from_astropy(document.get_first_table().to_table(use_names_over_ids=True))
-    return table.replace_schema_metadata({"caution": caution})
+    provenance = {PROVENANCE_KEY: info.value for info in document.iter_info() if info.name == "skysift"}
+    return table.replace_schema_metadata({b"caution": caution, **provenance})

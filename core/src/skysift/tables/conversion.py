@@ -38,7 +38,8 @@ def from_astropy(table: "Table") -> pa.Table:
             ucd = str((info.meta or {}).get("ucd") or "")
             fields.append(described(name, array.type, info.description or "", str(info.unit or ""), ucd))
             arrays.append(array)
-    return pa.table(arrays, schema=pa.schema(fields))
+    provenance = table.meta.get("skysift")
+    return pa.table(arrays, schema=pa.schema(fields, provenance and {PROVENANCE_KEY: json.dumps(provenance)}))
 
 
 def _to_array(column: np.ndarray) -> pa.Array | None:

@@ -19,6 +19,7 @@ HEAD_ROWS = 200
 NUMERIC = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+USUAL_UNITS = {"deg", "degree", "degrees", "rad", "mag", "mas", "arcsec", "dex", "km/s", "h:m:s"}
 BLANK_LINE = rb'[ \t,;|"]*'
 
 
@@ -113,9 +114,12 @@ def find_dialect(head: bytes, place: str) -> Dialect:
                 f"{place}: no header names all {width} columns; the first full row holds numbers "
                 f"({header.raw.decode():.50}). Put a row of column names above it."
             )
+    units = [""] * width
+    if header is rows[at] and (stated := _units_in(cells[at + 1 : at + 2], width)):
+        units, start = stated, rows[at + 1].end
     commas = [cell for row in cells[at:] for cell in row if "," in cell and NUMERIC.fullmatch(cell)]
     decimal_comma = delimiter == ";" or not all(THOUSANDS.fullmatch(cell) for cell in commas)
-    schema = pa.schema([(name or f"column{at + 1}", pa.string()) for at, name in enumerate(names)])
+    schema = _schema([name or f"column{at + 1}" for at, name in enumerate(names)], units)
     return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas), vizier=False)
 
 
@@ -136,11 +140,26 @@ def _find_delimiter(rows: list[_Line]) -> tuple[str, int]:
     return (" ", width) if width > 1 and count == len(rows) else (",", 1)
 
 
+def _units_in(below_header: list[list[str]], width: int) -> list[str] | None:
+    """The row under the header, if it holds units or dashes, and no star."""
+    for row in below_header:
+        units = [cell.strip("()[]-") for cell in row]
+        named = USUAL_UNITS & {*map(str.lower, units)} and not re.search(r"\d\d", "".join(row))
+        if len(row) == width and (named or not any(units)):
+            return units
+    return None
+
+
+def _schema(names: list[str], units: list[str]) -> pa.Schema:
+    return pa.schema(
+        [described(name, pa.string(), unit=unit) for name, unit in zip(names, units, strict=True)]
+    )
+
+
 def _vizier_dialect(header: _Line, rule: _Line, head: bytes) -> Dialect:
     delimiter = rule.raw.decode().strip("-")[:1] or "\t"
     names = header.cells(delimiter)
     units = _Line(head[header.end : rule.end].splitlines()[0], 0).cells(delimiter)
     if len(units) != len(names) or units == rule.cells(delimiter):
         units = [""] * len(names)
-    fields = [described(name, pa.string(), unit=unit) for name, unit in zip(names, units, strict=True)]
-    return Dialect(delimiter, pa.schema(fields), rule.end, header.raw, decimal_comma=False, vizier=True)
+    return Dialect(delimiter, _schema(names, units), rule.end, header.raw, decimal_comma=False, vizier=True)

@@ -97,11 +97,11 @@ def _degrees(table: pa.Table, columns: tuple[str, ...], per_whole: int, place: s
     except InputError:
         cells = text(column)
         parts = pc.extract_regex(cells, SEXAGESIMAL)
+        if parts.null_count == len(cells):
+            raise
         if parts.null_count > cells.null_count:
             odd = cells.filter(pc.and_(parts.is_null(), cells.is_valid()))[0].as_py()
-            raise InputError(
-                f"{place}: {odd!r} is not sexagesimal, yet not all are degrees. Use one form."
-            ) from None
+            raise InputError(f"{place}: {odd!r} stands among sexagesimal positions. Use one form.") from None
         sign, *sixtieths = parts.flatten()
         in_degrees = pc.match_substring_regex(cells, "[d°]").fill_null(False).to_numpy(zero_copy_only=False)
         return np.where(in_degrees, 1, per_whole) * _sum_parts(sign, sixtieths, place)

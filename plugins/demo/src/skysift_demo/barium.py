@@ -10,18 +10,18 @@ from skysift_demo.spectra import simulate_spectra, write_lamost_files
 
 RECIPE = "barium-stars"
 SETTINGS = {
-    "data.path": "labelled",
+    "data.path": "simulated-labelled",
     "data.catalogue": "labels.csv",
     "data.label": "ba_rich",
-    "pool.path": "pool",
+    "pool.path": "simulated-pool",
 }
 
 
 def write_inputs(folder: Path) -> set[int]:
     """Write the simulated files that `SETTINGS` names, and return the ids planted in the pool."""
-    obsid, rich = _write_giants(folder / "labelled", 600, share=0.2, seed=1)
+    obsid, rich = _write_giants(folder / "simulated-labelled", 600, share=0.2, seed=1)
     write_table(pa.table({"obsid": obsid, "ba_rich": rich.astype(np.int16)}), folder / "labels.csv")
-    obsid, rich = _write_giants(folder / "pool", 1000, share=0.05, seed=2)
+    obsid, rich = _write_giants(folder / "simulated-pool", 1000, share=0.05, seed=2)
     return set(obsid.filter(rich).to_pylist())
 
 

@@ -8,7 +8,11 @@ from skysift.tables import write_table
 from skysift_demo.photometry import simulate_photometry
 
 RECIPE = "hot-subdwarfs"
-SETTINGS = {"data.path": "labelled.fits", "data.label": "label", "pool.path": "pool.parquet"}
+SETTINGS = {
+    "data.path": "simulated-labelled.fits",
+    "data.label": "label",
+    "pool.path": "simulated-pool.parquet",
+}
 
 
 def write_inputs(folder: Path) -> set[int]:
@@ -17,7 +21,10 @@ def write_inputs(folder: Path) -> set[int]:
     labelled, pool = simulate_photometry(15_000, 0.06, seed=1), simulate_photometry(40_000, 0.015, seed=2)
     label = pc.equal(labelled["kind"], "hot subdwarf").cast("int16")
     write_table(
-        labelled.drop_columns("kind").append_column("label", label), folder / "labelled.fits", (), simulated
+        labelled.drop_columns("kind").append_column("label", label),
+        folder / "simulated-labelled.fits",
+        (),
+        simulated,
     )
-    write_table(pool.drop_columns("kind"), folder / "pool.parquet", (), simulated)
+    write_table(pool.drop_columns("kind"), folder / "simulated-pool.parquet", (), simulated)
     return set(pool.filter(pc.equal(pool["kind"], "hot subdwarf"))["source_id"].to_pylist())
