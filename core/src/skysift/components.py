@@ -142,6 +142,10 @@ class Model(Component):
         """These options with the choices each fold made filled in, so that a rerun repeats them."""
         return self
 
+    def remarks(self) -> list[str]:
+        """Sentences for the summary on what these resolved options chose."""
+        return []
+
 
 class Metric(Component):
     """One number that says how good held-out predictions are."""

@@ -12,12 +12,15 @@ from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from skysift.components import Executor
+
+if TYPE_CHECKING:
+    from loky import ProcessPoolExecutor
 
 Work = Callable[[Any], Any]
 Jobs = SimpleQueue[tuple[Future[Any], Any] | None]
@@ -82,12 +85,17 @@ def _serve_here(work: Work, jobs: Jobs) -> None:
     _serve(work, jobs)
 
 
-def _start_process(packed: bytes, jobs: Jobs, stack: ExitStack) -> None:
-    """A worker that takes its first chunk only when it is ready, so that a short scan never waits for it."""
+def worker_process() -> "ProcessPoolExecutor":
+    """One process of one thread, which leaves Ctrl-C to this one and dies with it."""
     # Unlike multiprocessing, loky neither forks after OpenMP has started nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
-    process = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+    return ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+
+
+def _start_process(packed: bytes, jobs: Jobs, stack: ExitStack) -> None:
+    """A worker that takes its first chunk only when it is ready, so that a short scan never waits for it."""
+    process = worker_process()
     stack.callback(process.shutdown, kill_workers=True)
     ready = process.submit(_unpack, packed)
 

@@ -72,12 +72,17 @@ class Member:
     def score(self, x: np.ndarray) -> np.ndarray:
         """A margin (two classes), a log-probability-like column for each class, or the value."""
         inputs = {"graph": self.graph} if self.graph else {}
-        if not self.task.classes:
-            return np.asarray(self.estimator.predict(x, **inputs), float)
-        if hasattr(self.estimator, "decision_function"):
-            return np.asarray(self.estimator.decision_function(x, **inputs), float)
-        logs = np.log(np.maximum(self.estimator.predict_proba(x, **inputs), LEAST_PROBABILITY), dtype=float)
-        return logs[:, 1] - logs[:, 0] if self.task.kind == "binary" else logs
+        return estimator_scores(self.estimator, self.task, x, **inputs)
+
+
+def estimator_scores(estimator: Any, task: Task, x: np.ndarray, **inputs: Any) -> np.ndarray:
+    """Scores on the pipeline's scale, from whichever method the estimator has."""
+    if not task.classes:
+        return np.asarray(estimator.predict(x, **inputs), float)
+    if hasattr(estimator, "decision_function"):
+        return np.asarray(estimator.decision_function(x, **inputs), float)
+    logs = np.log(np.maximum(estimator.predict_proba(x, **inputs), LEAST_PROBABILITY), dtype=float)
+    return logs[:, 1] - logs[:, 0] if task.kind == "binary" else logs
 
 
 def _apply(step: FeatureStep, stars: Stars, state: State) -> Stars:

@@ -1,6 +1,7 @@
 """The one pipeline: split by star, fit a member for each fold, calibrate on the out-of-fold scores."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -44,7 +45,7 @@ class Pipeline:
             started=self.started,
         )
         member = Member.fit(recipe, labelled.take((self.fold != fold) & (self.fold != HELD_OUT)), context)
-        return member, self._score(member, fold)
+        return member, self.score(member, fold)
 
     def fit(self) -> TrainedModel:
         recipe, labelled, folds = self.recipe, self.labelled, self.recipe.evaluate.folds
@@ -56,29 +57,33 @@ class Pipeline:
             fits = run(lambda fold: self.fit_fold(fold, threads), range(folds))
             members, scores = zip(*progress(fits, "Training folds", folds), strict=True)
 
-        fold = self.fold[labelled.scored]
-        score = np.empty((len(fold), *scores[0].shape[1:]))
-        for at, part in enumerate(scores):
-            score[fold == at] = part
-        if recipe.evaluate.holdout:
-            score[fold == HELD_OUT] = np.mean([self._score(member, HELD_OUT) for member in members], axis=0)
-        real = labelled.take(labelled.scored)
-        training = Training(
-            replace(real.stars, spectra=None, features=None, feature_names=()), real.star, fold, score
-        )
-        seen = fold != HELD_OUT
+        held_out = [self.score(member, HELD_OUT) for member in members] if recipe.evaluate.holdout else []
+        training, real = self.remember(scores, held_out), labelled.take(labelled.scored)
+        seen = training.fold != HELD_OUT
         resolved = recipe.model.component.resolve([member.state["model"] for member in members])
         return TrainedModel(
             recipe=replace(recipe, model=replace(recipe.model, component=resolved)),
             task=labelled.task,
             members=members,
-            calibration=Calibration.fit(score[seen], real.y[seen], labelled.task, recipe.evaluate),
+            calibration=Calibration.fit(training.score[seen], real.y[seen], labelled.task, recipe.evaluate),
             domain=Domain.learn(members[0].transform(real.stars.take(seen))),
             training=training,
             provenance={"versions": versions(recipe), **labelled.account},
         )
 
-    def _score(self, member: Member, fold: int) -> np.ndarray:
+    def remember(self, scores: Sequence[np.ndarray], held_out: Sequence[np.ndarray]) -> Training:
+        """The real rows, from each member's scores for its own fold and for the hold-out, if there is one."""
+        real, fold = self.labelled.take(self.labelled.scored), self.fold[self.labelled.scored]
+        score = np.empty((len(fold), *scores[0].shape[1:]))
+        for at, part in enumerate(scores):
+            score[fold == at] = part
+        if held_out:
+            score[fold == HELD_OUT] = np.mean(held_out, axis=0)
+        stars = replace(real.stars, spectra=None, features=None, feature_names=())
+        return Training(stars, real.star, fold, score)
+
+    def score(self, member: Member, fold: int) -> np.ndarray:
+        """A member's scores for the real rows of a fold, or of `HELD_OUT`."""
         unseen = self.labelled.stars.take((self.fold == fold) & self.labelled.scored)
         return member.score(member.transform(unseen).matrix)
 

@@ -1,5 +1,6 @@
 """Every public name of `skysift`. Plugins may also use `skysift.tables` and `skysift.cli`."""
 
+from skysift.calibration import Calibration
 from skysift.components import (
     Augmenter,
     Component,
@@ -21,15 +22,16 @@ from skysift.folds import deal_folds, set_aside
 from skysift.graphs import StarGraph
 from skysift.identity import StarIndex, group_by_star
 from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
-from skysift.local_executor import LocalExecutor
+from skysift.local_executor import LocalExecutor, worker_process
 from skysift.manual import describe
-from skysift.member import Member
+from skysift.member import Member, estimator_scores
 from skysift.metrics import confusion
 from skysift.model_file import read_model_file, write_model_file
 from skysift.options import FilePath, Inputs, Names, as_inputs, validate
 from skysift.pipeline import Pipeline
 from skysift.preparation import Labelled, apply_fixed, prepare, split_steps
 from skysift.progress_bars import progress
+from skysift.provenance import versions
 from skysift.recipe import Recipe, Use, choose, load_recipe
 from skysift.registry import Entry, installed
 from skysift.search import Search
@@ -41,11 +43,14 @@ from skysift.stars import Stars
 from skysift.table_source import CatalogueSource
 from skysift.tables import Input
 from skysift.trained import TrainedModel, load
+from skysift.training import HELD_OUT, Training
 from skysift.verbs import RecipeLike, evaluate, init, inspect, list_installed, predict, run, train
 from skysift.whole_files import check_output, writing, writing_folder
 
 __all__ = [
+    "HELD_OUT",
     "Augmenter",
+    "Calibration",
     "CatalogueSource",
     "Component",
     "Entry",
@@ -85,6 +90,7 @@ __all__ = [
     "Task",
     "TaskKind",
     "TrainedModel",
+    "Training",
     "Use",
     "apply_fixed",
     "as_inputs",
@@ -96,6 +102,7 @@ __all__ = [
     "confusion",
     "deal_folds",
     "describe",
+    "estimator_scores",
     "evaluate",
     "group_by_star",
     "init",
@@ -114,6 +121,8 @@ __all__ = [
     "split_steps",
     "train",
     "validate",
+    "versions",
+    "worker_process",
     "write_model_file",
     "writing",
     "writing_folder",

@@ -104,6 +104,8 @@ class TrainedModel:
             "classes": {name: int((y == at).sum()) for at, name in enumerate(self.task.classes)},
             **self.provenance,
         }
+        if remarks := self.recipe.model.component.remarks():
+            summary["remarks"] = remarks
         if self.recipe.graph:
             summary["graph"] = self.members[0].state["graph_summary"]
         return summary

@@ -31,6 +31,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     )
     print_counts("Classes", summary["classes"])
     print_counts("Flags", summary["flags"])
+    for remark in summary.get("remarks", ()):
+        say(remark)
     for name, value in summary.get("graph", {}).items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             print_rows(value[0], [list(row.values()) for row in value])
