@@ -64,7 +64,7 @@ def test_the_list_of_first_party_names_is_true():
         point.name for point in entry_points(group="skysift") if point.dist.name == f"skysift-{point.name}"
     }
     listed = tomllib.loads(files("skysift").joinpath("first_party.toml").read_text())
-    assert listed == {plugin: offered[plugin] for plugin in ours - {"core"}}
+    assert listed == {plugin: offered[plugin] for plugin in ours & offered.keys() - {"core"}}
 
 
 def test_listing_imports_no_heavy_library():

@@ -57,5 +57,5 @@ def _read_votable(content: bytes, path: Path) -> pa.Table:
     if "OVERFLOW" in statuses:
         caution = "the archive cut this result short at its row limit"
     table = from_astropy(document.get_first_table().to_table(use_names_over_ids=True))
-    provenance = {PROVENANCE_KEY: info.value for info in document.iter_info() if info.name == "skysift"}
-    return table.replace_schema_metadata({b"caution": caution, **provenance})
+    provenance = next((info.value for info in document.iter_info() if info.name == "skysift"), "")
+    return table.replace_schema_metadata({b"caution": caution, PROVENANCE_KEY: provenance})
