@@ -35,7 +35,7 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         say(remark)
     for name, value in summary.get("graph", {}).items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            print_rows(value[0], [list(row.values()) for row in value])
+            print_rows([*value[0]], [list(row.values()) for row in value])
         else:
             say(f"Graph {name.replace('_', ' ')}: {_cell(value)}")
     mix = ", at the labelled stars' mix of classes" if summary["classes"] else ""

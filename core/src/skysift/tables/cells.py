@@ -1,6 +1,7 @@
 """A column's cells as text, numbers or exact ids."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ NO_NUMBER = ["none", "-", "...", "masked", "\\n"]
 MARKERS = (-999.0, -9999.0)
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def text(column: Column) -> pa.Array:

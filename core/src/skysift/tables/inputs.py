@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from glob import glob
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from skysift.errors import InputError
 from skysift.tables.conversion import from_astropy
 
-Input = Path | pa.Table
+Input: TypeAlias = Path | pa.Table
 
 
 def as_input(value: Any) -> Input:

@@ -53,7 +53,8 @@ class Colours(FeatureStep):
 
 def _chained(stars: Stars) -> dict[str, np.ndarray]:
     """Sums along each run of colours in which one ends at the band where the next begins."""
-    chained, open_runs = {}, list[tuple[str, str, np.ndarray]]()
+    chained: dict[str, np.ndarray] = {}
+    open_runs: list[tuple[str, str, np.ndarray]] = []
     for name in stars.colours:
         if len(ends := re.split(r" ?[-_] ?", name)) == 2:
             values = stars.columns[name]

@@ -42,8 +42,11 @@ class Svm(ArrayModel):
         weights = np.zeros((len(x), len(machines)))
         for at, machine in enumerate(machines):
             weights[machine.support_, at] = machine.dual_coef_[0]
-        support, bias = weights.any(axis=1), np.concatenate([machine.intercept_ for machine in machines])
-        support[0] = True  # A constant target needs no support vector, but a kernel needs a row.
+        # Row 0 is always kept: a constant target has no support vector, but a kernel needs one.
+        support, bias = (
+            np.union1d(np.flatnonzero(weights.any(axis=1)), [0]),
+            np.concatenate([machine.intercept_ for machine in machines]),
+        )
         return {"support": x[support], "weights": weights[support], "bias": bias, "gamma": float(gamma)}
 
     def scorer(self, arrays: State, task: Task) -> Scorer:
