@@ -143,10 +143,19 @@ def giants(width, seed):
 
 
 def test_the_first_eigenspectrum_follows_the_strength_of_metal_lines():
-    stars = through(giants(np.zeros(100), seed=1), Eigenspectra(components=30))
+    stars = through(giants(np.zeros(100), seed=1), Eigenspectra(components=30, telltale=False))
     strength = 10 ** (0.4 * stars.columns["feh"]) / stars.columns["teff"] ** 4
     assert abs(np.corrcoef(stars.features[:, 0], strength)[0, 1]) > 0.95
     assert not stars.features[:, 20:].any()  # A hundred spectra fix twenty.
+
+
+def test_telltale_pixels_are_added_only_where_the_components_miss_the_answer():
+    step, width = Eigenspectra(), np.resize([0, 0, 0.3], 150)
+    labelled = giants(width, seed=1)
+    unseen = step.apply(giants(width, seed=2), step.learn(labelled))
+    assert unseen.feature_names[-1] == "telltale_1"
+    assert np.corrcoef(unseen.features[:, -1], width)[0, 1] > 0.8
+    assert not through(replace(labelled, y=labelled.columns["teff"]), step).features[:, -1].any()
 
 
 @pytest.mark.parametrize("task", ["classes", "quantity"])

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import typer
 
-from skysift import InputError, LocalExecutor, Piece, Settings, TrainedModel, as_inputs, load, progress
+from skysift import InputError, Piece, Settings, TrainedModel, as_inputs, choose_executor, load, progress
 from skysift.cli import SetOption, WorkersOption, parse_settings, say
 from skysift.tables import (
     check_table_output,
@@ -37,7 +37,7 @@ def abundances(
     *,
     barium: Models = (),
     strontium: Models = (),
-    workers: int = 1,
+    workers: int | None = None,
     settings: Settings | None = None,
 ) -> "Table":
     """The candidates with each model's value and interval, in columns named after its target.
@@ -58,7 +58,7 @@ def abundances(
     ids = text(table[catalogue.require("id")])
 
     pieces = models[0].recipe.pool_source.component.pieces(pool)
-    scans = LocalExecutor(workers=workers).map(partial(_score_listed, models, ids), pieces)
+    scans = choose_executor(workers).map(partial(_score_listed, models, ids), pieces)
     found = [tables for tables in progress(scans, "Finding the candidates' spectra") if tables]
     if len(table) and not found:
         raise InputError(
@@ -134,7 +134,7 @@ def command(
     strontium: Annotated[
         list[Path] | None, typer.Option(help="A strontium-abundance model. Repeatable.")
     ] = None,
-    workers: WorkersOption = 1,
+    workers: WorkersOption = None,
     settings: SetOption = None,
 ) -> None:
     """Add abundances to candidates, and flag those whose two lines differ by 0.5 dex or more."""

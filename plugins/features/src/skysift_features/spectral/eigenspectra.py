@@ -8,6 +8,8 @@ from skysift_features.spectral.rest_frame import at_rest
 
 _FULL_WEIGHT_SNR = 80
 _SPECTRA_PER_COMPONENT = 5
+_LEADING = 10
+_TELLTALE_SIGMAS = 4.5  # In 2,500 pixels, noise alone passes this about once in sixty fits.
 
 
 def row_product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -44,20 +46,56 @@ def project(flux: np.ndarray, ivar: np.ndarray, state: State) -> np.ndarray:
     return row_product(departure, state["basis"].T)
 
 
+def telltale_patterns(flux: np.ndarray, ivar: np.ndarray, y: np.ndarray, state: State) -> np.ndarray:
+    """For each class, or the quantity, weights on the few pixels that betray it, such as one line's.
+
+    They are 0 unless those pixels explain more of the answer than the leading components do.
+    """
+    answers = y[:, None] if y.dtype.kind == "f" else y[:, None] == np.arange(int(y.max() == 1), y.max() + 1)
+    answers = (answers - answers.mean(axis=0)).astype(np.float32)
+    leading = project(flux, ivar, state)[:, :_LEADING]
+    known = np.linalg.qr(np.column_stack([np.ones(len(y), np.float32), leading]))[0]
+    departure = (flux - state["mean"]) * (ivar > 0)
+    residuals, unexplained = (values - known @ (known.T @ values) for values in (departure, answers))
+
+    # Clipped, in units of each spectrum's own noise, so that one cosmic ray cannot pass for a line.
+    noise = np.maximum(np.median(abs(residuals), axis=1, keepdims=True), 1e-6)
+    sigmas = _unit(unexplained).T @ _unit((residuals / noise).clip(-4.5, 4.5)) * len(y) ** 0.5
+    patterns = np.where(abs(sigmas) > _TELLTALE_SIGMAS, sigmas, 0)
+    by_pixels = (_unit(residuals @ patterns.T) * _unit(answers)).sum(axis=0) ** 2
+    by_leading = ((known.T @ _unit(answers)) ** 2).sum(axis=0)
+
+    patterns -= np.linalg.lstsq(leading, departure @ patterns.T)[0].T @ state["basis"][:_LEADING]
+    # To a model that goes by distance, it should count as much as the first component.
+    scale = leading[:, 0].std() / np.maximum((departure @ patterns.T).std(axis=0), 1e-20)
+    return (patterns * (scale * (by_pixels > by_leading))[:, None]).astype(np.float32)
+
+
+def _unit(columns: np.ndarray) -> np.ndarray:
+    return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-20)
+
+
 class Eigenspectra(FeatureStep):
     """Keeps what temperature, gravity and composition do to a spectrum, and drops most of its noise.
 
-    It belongs after `continuum`. A class that shows in one weak line needs `line-excess` instead.
+    It belongs after `continuum`. For a class that shows in lines you can name, `line-excess` does better.
     """
 
     components: int = Field(20, ge=1, le=500)
     """How many coefficients to keep."""
+    telltale: bool = True
+    """Whether to add a weighted sum of any few pixels that show the answer better than the components do."""
 
     def learn(self, stars: Stars) -> State:
         spectra, _ = at_rest(stars)
-        return fit_eigenspectra(spectra.flux, spectra.ivar, self.components)
+        state = fit_eigenspectra(spectra.flux, spectra.ivar, self.components)
+        if not self.telltale or stars.y is None:
+            return state
+        patterns = telltale_patterns(spectra.flux, spectra.ivar, stars.y, state)
+        return {**state, "basis": np.vstack([state["basis"], patterns])}
 
     def apply(self, stars: Stars, state: State) -> Stars:
         spectra, _ = at_rest(stars)
         names = [f"eigenspectrum_{number + 1}" for number in range(self.components)]
+        names += [f"telltale_{number + 1}" for number in range(len(state["basis"]) - self.components)]
         return stars.with_features(names, project(spectra.flux, spectra.ivar, state))
