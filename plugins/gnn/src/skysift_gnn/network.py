@@ -1,0 +1,51 @@
+"""Graph layers, then a dense layer."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from skysift_gnn.batches import Batch
+from skysift_gnn.layers import weight_for
+from skysift_gnn.models import GraphNetwork
+
+
+def sgn(z: Tensor) -> Tensor:
+    """1 above zero, else -1, with the gradient of a ramp between them (a straight-through estimator)."""
+    ramp = z.clamp(-1, 1)
+    return torch.where(z > 0, 1.0, -1.0) + (ramp - ramp.detach())
+
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu_,
+    "sigmoid": torch.sigmoid_,
+    "tanh": torch.tanh_,
+    "softplus": functional.softplus,
+    "sgn": sgn,
+}
+
+
+class Network(nn.Module):
+    def __init__(self, options: GraphNetwork, inputs: int, outputs: int, seed: int = 0) -> None:
+        super().__init__()
+        self.activation = options.activation
+        self.layers = nn.ModuleList(options.layer(*sizes) for sizes in pairwise([inputs, *options.hidden]))
+        self.dense = nn.Linear(options.hidden[-1], outputs)
+        # Drawn here and by name, so that a seed gives the same start whoever wrote the layers.
+        generator = torch.Generator().manual_seed(seed)
+        for _, parameter in sorted(self.named_parameters()):
+            if parameter.dim() == 1:
+                nn.init.zeros_(parameter)
+            else:
+                nn.init.xavier_uniform_(parameter.flatten(0, -2), generator=generator)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """One row for each output, one column for each star: softmax is several times faster that way."""
+        all_edges, h = batch
+        for layer, edges in zip(self.layers, all_edges, strict=True):
+            h = ACTIVATIONS[self.activation](layer(edges, h))
+        return torch.addmm(
+            self.dense.bias[:, None], weight_for(h, self.dense.weight.T, 1).T.contiguous(), h.T
+        )

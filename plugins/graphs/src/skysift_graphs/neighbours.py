@@ -1,0 +1,94 @@
+"""Neighbour tables from a k-d tree, and the figures that describe one."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+CHUNK = 65_536
+
+
+class NeighbourSearch:
+    """Finds the `width` nearest of some fixed points.
+
+    Both searches give a table of `rows` and one of distances, nearest first, padded with -1 and infinity.
+    """
+
+    def __init__(self, points: np.ndarray, rows: np.ndarray, width: int) -> None:
+        self.points, self.rows, self.width = points, rows, width
+        kept = _without_surplus_copies(points, width + 1)
+        self._tree = KDTree(points[kept], leafsize=32, balanced_tree=False)
+        self._row_of = np.append(rows[kept], -1).astype(np.int32)
+
+    def around(self, points: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
+        """The neighbours of new points."""
+        return self._query(points, self.width, radius, threads=1)
+
+    def among_themselves(self, radius: float, threads: int) -> tuple[np.ndarray, np.ndarray]:
+        """The neighbours of the fixed points. None is its own."""
+        found, distance = self._query(self.points, self.width + 1, radius, threads)
+        # Among identical stars a star need not find itself first, or at all.
+        other = found != self.rows[:, None]
+        other[other.all(axis=1), -1] = False
+        return found[other].reshape(-1, self.width), distance[other].reshape(-1, self.width)
+
+    def _query(
+        self, points: np.ndarray, count: int, radius: float, threads: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        found = np.empty((len(points), count), dtype=np.int32)
+        distance = np.empty((len(points), count))
+        # Asking in the order of a tree's leaves keeps the answers in the processor's cache.
+        order = KDTree(points, leafsize=256, balanced_tree=False, compact_nodes=False).indices
+        for start in range(0, len(points), CHUNK):
+            chunk = order[start : start + CHUNK]
+            distance[chunk], index = self._tree.query(
+                points[chunk], range(1, count + 1), distance_upper_bound=radius, workers=threads
+            )
+            found[chunk] = self._row_of[index]
+        return found, distance
+
+
+def _without_surplus_copies(points: np.ndarray, copies: int) -> np.ndarray:
+    """Positions that keep at most `copies` of a repeated point: a tree cannot split a heap of them."""
+    order = np.argsort(points.sum(axis=1), kind="stable")
+    ordered, position = points[order], np.arange(len(points))
+    starts_run = np.ones(len(points), dtype=bool)
+    starts_run[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    return np.sort(order[position - np.maximum.accumulate(position * starts_run) < copies])
+
+
+def nearest_of_any(searches: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """Merge several searches for the same stars into one table, ranking a neighbour by its least distance."""
+    if len(searches) == 1:
+        return searches[0][0]
+    found, distance = (np.hstack(tables) for tables in zip(*searches, strict=True))
+    by_row = np.lexsort((distance, found))
+    found, distance = np.take_along_axis(found, by_row, 1), np.take_along_axis(distance, by_row, 1)
+    distance[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
+    found[np.isinf(distance)] = -1
+    width = searches[0][0].shape[1]
+    return np.take_along_axis(found, np.argsort(distance, axis=1, kind="stable")[:, :width], 1)
+
+
+def describe_edges(neighbours: np.ndarray, y: np.ndarray, classes: tuple[str, ...]) -> dict[str, Any]:
+    """Degrees, isolated stars, and the share of edges that join stars of one class."""
+    linked = neighbours >= 0
+    degree = linked.sum(axis=1)
+    figures: dict[str, Any] = {
+        "stars": len(degree),
+        "edges": int(degree.sum()),
+        "mean_degree": float(degree.mean()),
+        "median_degree": float(np.median(degree)),
+        "max_degree": int(degree.max()),
+        "isolated": int((degree == 0).sum()),
+    }
+    if classes and degree.any():
+        alike = (linked & (y[neighbours] == y[:, None])).sum(axis=1)
+        figures["same_class"] = float(alike.sum() / degree.sum())
+        # A common class hides a rare one in the overall share.
+        figures["same_class_by_class"] = {
+            name: float(alike[y == number].sum() / degree[y == number].sum())
+            for number, name in enumerate(classes)
+            if degree[y == number].any()
+        }
+    return figures
