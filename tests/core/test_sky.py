@@ -20,7 +20,7 @@ def scattered(ra, dec, arcsec, count, rng):
 @pytest.mark.parametrize("centre", [(0, 0), (0, 79.999), (123, -80), (0, 90), (77, -90), (180, 45)])
 def test_the_two_nearest_are_astropys(centre, radius):
     rng = np.random.default_rng(0)
-    asked, known = (scattered(*centre, 30 * radius, 600, rng) for _ in range(2))
+    asked, known = (scattered(*centre, 30 * radius, count, rng) for count in (700, 600))
     rows, distance = SkyIndex(known).neighbours(asked, radius, 2)
     for rank in (0, 1):
         expected, angle, _ = match_coordinates_sky(

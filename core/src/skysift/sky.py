@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from skysift.cores import available_cores
+
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
@@ -38,15 +40,16 @@ class SkyIndex:
         self._rows = _along_the_sky(positions, np.flatnonzero(_known(positions)))
         self._positions = positions.take(self._rows, axis=0)
         self._footprints: dict[float, _Footprint] = {}
+        self._searches = 0
 
     @cached_property
     def _tree(self) -> "KDTree":
         from scipy.spatial import KDTree
 
-        return KDTree(unit_vectors(self._positions), balanced_tree=False, compact_nodes=False)
+        return KDTree(unit_vectors(self._positions), leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def within_reach(self, positions: np.ndarray, radius: float) -> np.ndarray:
-        """A quick first cut: true for every position with a row within `radius` arcsec, and for a few more."""
+        """A quick first cut: true for each position with a row within `radius` arcsec, and a few more."""
         if radius > WIDEST_MAPPED_ARCSEC:
             return _known(positions)
         if radius not in self._footprints:
@@ -61,11 +64,16 @@ class SkyIndex:
     def neighbours(self, positions: np.ndarray, radius: float, count: int) -> tuple[np.ndarray, np.ndarray]:
         """As `nearest`, with a column for each of the `count` nearest rows."""
         rows, distance = np.full((len(positions), count), -1), np.full((len(positions), count), np.nan)
-        asked = _along_the_sky(positions, np.flatnonzero(self.within_reach(positions, radius)))
+        self._searches += len(positions)
+        # Mapping a row costs about what the map saves on a search.
+        worth_mapping = self._searches > len(self._rows)
+        possible = self.within_reach(positions, radius) if worth_mapping else _known(positions)
+        asked = _along_the_sky(positions, np.flatnonzero(possible))
         chord, found = self._tree.query(
             unit_vectors(positions.take(asked, axis=0)),
             k=range(1, count + 1),
             distance_upper_bound=_chord(radius),
+            workers=available_cores() if len(asked) > BLOCK_ROWS else 1,
         )
         hit, rank = np.nonzero(np.isfinite(chord))
         rows[asked[hit], rank] = self._rows[found[hit, rank]]
@@ -87,7 +95,7 @@ class _Footprint:
         # The padding is for rounding, and keeps the grid finite.
         dec_reach = (radius + 0.01) / 3600
         ra_reach = np.degrees(np.arcsin(np.sin(np.radians(dec_reach)) / np.cos(np.radians(POLAR_DEGREES))))
-        # A cell is at least as wide as a star's reach, so the corners of that reach find every cell it touches.
+        # A cell is no narrower than a star's reach, whose corners therefore find every cell it touches.
         self.cells_round = 2 ** int(np.log2(180 / ra_reach))
         self.bits = min(len(positions).bit_length() + 5, 27)
         self.marks = np.zeros(2**self.bits, bool)

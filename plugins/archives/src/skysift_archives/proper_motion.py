@@ -1,0 +1,63 @@
+"""Carries positions from one epoch to another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from skysift import InputError
+from skysift.tables import Catalogue, numbers, unit_of
+
+# The motion in RA is that on the sky, with its factor of cos(Dec), as Gaia gives it.
+NAME_PAIRS = [
+    ("pmra", "pmdec"),
+    ("pmra", "pmde"),
+    ("pm_ra_cosdec", "pm_dec"),
+    ("pmra_gaia", "pmdec_gaia"),
+    ("gaia_pmra", "gaia_pmdec"),
+]
+
+
+@dataclass(frozen=True)
+class Motion:
+    """The proper motion columns of a table, and the time to apply them for."""
+
+    columns: tuple[str, str]
+    years: float
+
+    def read(self, table: pa.Table, place: str) -> np.ndarray:
+        """Milliarcseconds a year, east and north."""
+        return np.column_stack(
+            [
+                numbers(table[name], f"{place}: {name}") * _mas_per_year(table.field(name), place)
+                for name in self.columns
+            ]
+        )
+
+    def apply(self, positions: np.ndarray, table: pa.Table, place: str) -> np.ndarray:
+        """A straight line in space with no radial velocity, which is sound at the poles too."""
+        east, north = np.radians(np.nan_to_num(self.read(table, place)) * self.years / 3.6e6).T
+        ra, dec = np.radians(positions).T
+        sine, cosine = np.sin(dec), np.cos(dec)
+        outward, upward = cosine - north * sine, sine + north * cosine
+        ra, dec = ra + np.arctan2(east, outward), np.arctan2(upward, np.hypot(east, outward))
+        return np.column_stack([np.degrees(ra) % 360, np.degrees(dec)])
+
+
+def find_motion(catalogue: Catalogue, years: float) -> Motion | None:
+    for east, north in NAME_PAIRS:
+        if (first := catalogue.find(east)) and (second := catalogue.find(north)):
+            return Motion((first, second), years)
+    return None
+
+
+def _mas_per_year(field: pa.Field, place: str) -> float:
+    unit = unit_of(field)
+    if not unit or "mas" in unit:
+        return 1.0
+    from astropy.units import Unit
+
+    try:
+        return Unit(unit).to("mas/yr")
+    except ValueError:
+        raise InputError(f"{place}: {field.name} is in {unit}, not a proper motion. Use mas/yr.") from None

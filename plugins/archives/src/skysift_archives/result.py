@@ -1,0 +1,34 @@
+"""What `crossmatch` and `fetch` hand back, and how it reaches the user."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from skysift.cli import say
+from skysift.tables import to_astropy, write_chunks
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+
+@dataclass(frozen=True)
+class Result:
+    pages: Callable[[], Iterable[pa.Table]]
+    """Gives the rows as one table or more, which together may not fit in memory."""
+    provenance: dict[str, Any]
+    notes: Sequence[str]
+
+    def for_shell(self, output: Path) -> None:
+        write_chunks(self.pages, output, provenance=self.provenance)
+        for note in (*self.notes, f"Wrote {output}"):
+            say(note)
+
+    def for_python(self, output: str | Path | None) -> "Table":
+        if output:
+            write_chunks(self.pages, output, provenance=self.provenance)
+        table = to_astropy(pa.concat_tables(self.pages()))
+        table.meta = {"skysift": self.provenance, "notes": list(self.notes)}
+        return table

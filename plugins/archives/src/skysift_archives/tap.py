@@ -1,0 +1,130 @@
+"""ADQL queries as asynchronous TAP jobs, which outlive a lost connection or a killed command."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from urllib.parse import urljoin
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+from astropy.table import Table
+from pyvo.dal import TAPQuery
+
+from skysift import InputError, writing
+from skysift.tables import read_table
+from skysift_archives.client import Client
+from skysift_archives.session import Unavailable
+
+Upload = Mapping[str, np.ndarray]
+"""Columns, which a query reads as `tap_upload.listed`."""
+
+FIRST_POLL, LONGEST_POLL = 0.5, 30.0
+# Gaia stops a job after two hours of running at most, and it may queue first.
+LONGEST_JOB_HOURS = 6.0
+UNFINISHED = {"PENDING", "QUEUED", "EXECUTING", "SUSPENDED", "UNKNOWN"}
+OVERFLOW = re.compile(rb"INFO\b(?=[^>]*\bQUERY_STATUS\b)[^>]*value=.OVERFLOW")
+
+
+class Truncated(InputError):
+    """The result reached a row limit."""
+
+
+class QueryFailed(InputError):
+    """The service ran the job, and reported an error."""
+
+
+class TapClient(Client):
+    def query(self, adql: str, upload: Upload | None = None, exactly: int | None = None) -> Path:
+        """The cached file of the whole result: less than a full page, or `exactly` the rows counted."""
+        due = range(self.service.page_rows) if exactly is None else range(exactly, exactly + 1)
+        entry = self.cache_entry(adql, {name: column.tolist() for name, column in (upload or {}).items()})
+        return self.cached(entry, partial(self._run, adql, upload, due, entry.with_suffix(".job")))
+
+    def count(self, rows: str) -> int:
+        """`rows` is what follows FROM."""
+        return int(read_table(self.query(f"SELECT COUNT(*) AS n FROM {rows}")).column(0)[0].as_py())
+
+    def _run(self, adql: str, upload: Upload | None, due: range, bookmark: Path) -> pa.Table:
+        job = self._resume(bookmark) or self._submit(adql, upload, due.stop, bookmark)
+        try:
+            self._wait(job)
+            table = self._collect(job, due)
+        except InputError as error:
+            if not isinstance(error, Unavailable):
+                self._forget(job, bookmark)
+            raise
+        self._forget(job, bookmark)
+        return table
+
+    def _resume(self, bookmark: Path) -> str | None:
+        if self.service.refresh or not bookmark.exists():
+            return None
+        job = bookmark.read_text("utf-8")
+        try:
+            self._state(job)
+        except Unavailable:
+            raise
+        except InputError:
+            # The service keeps a job for a few days only.
+            return None
+        return job
+
+    def _submit(self, adql: str, upload: Upload | None, most_rows: int, bookmark: Path) -> str:
+        """The new job's URL."""
+        uploads = {"listed": Table(upload)} if upload else None
+        url = self.service.url
+        query = TAPQuery(url, adql, mode="async", maxrec=most_rows, uploads=uploads, session=self.session)
+        response = self.retrying(query.submit)
+        if not response.is_redirect:
+            reply = self.session.excerpt(response.content)
+            raise InputError(f"{url}: sent {reply}, and started no job. Check that it is a TAP service.")
+        job = urljoin(response.url, response.headers["Location"])
+        with writing(bookmark) as draft:
+            draft.write_text(job, "utf-8")
+        return job
+
+    def _state(self, job: str) -> tuple[str, str]:
+        """The phase, and any error message. pyvo cannot read Gaia's jobs, whose `quote` is -1, not a date."""
+        reply = self.retrying(partial(self.session.download, job))
+        with suppress(ElementTree.ParseError):
+            document = ElementTree.fromstring(reply)
+            if phase := document.findtext("{*}phase"):
+                return phase.strip(), document.findtext(".//{*}message") or ""
+        raise InputError(f"{job}: sent {self.session.excerpt(reply)}, not a job's state. Check the URL.")
+
+    def _wait(self, job: str) -> None:
+        pause, deadline = FIRST_POLL, time.monotonic() + 3600 * LONGEST_JOB_HOURS
+        phase, message = self._state(job)
+        if phase == "PENDING":
+            self.retrying(partial(self.session.post, f"{job}/phase", {"PHASE": "RUN"}))
+        while phase in UNFINISHED:
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    f"{job}: still {phase} after {LONGEST_JOB_HOURS:g} hours. "
+                    "Run the same command to go on waiting, or add --refresh to start again."
+                )
+            self.pause(pause)
+            pause = min(1.5 * pause, LONGEST_POLL)
+            phase, message = self._state(job)
+        if phase != "COMPLETED":
+            raise QueryFailed(
+                f"{self.service.url}: the query ended {phase}: {message!r:.400}. Check the query."
+            )
+
+    def _collect(self, job: str, due: range) -> pa.Table:
+        url, reply = self.service.url, self.retrying(partial(self.session.download, f"{job}/results/result"))
+        if b"VOTABLE" not in reply[:10_000]:
+            raise InputError(f"{url}: sent {self.session.excerpt(reply)}, not a table. Try again later.")
+        # A service need not mark a result that stops at a limit, so the rows are counted too.
+        if OVERFLOW.search(reply) or len(table := self.parse(reply)) not in due:
+            raise Truncated(f"{url}: the result was cut off at a row limit, and discarded. Narrow the query.")
+        return table
+
+    def _forget(self, job: str, bookmark: Path) -> None:
+        bookmark.unlink(missing_ok=True)
+        with suppress(InputError):
+            self.session.delete(job)
