@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
@@ -46,7 +47,7 @@ class LocalExecutor(Executor):
         jobs, pending = Jobs(), deque[Future[Any]]()
         with ExitStack() as stack:
             stack.enter_context(threadpool_limits(1))
-            packed = pickle.dumps(work)
+            packed = cloudpickle.dumps(work)
             for _ in range(workers - 1):
                 _start_process(packed, jobs, stack)
             here = Thread(target=_serve_here, args=(work, jobs), daemon=True)

@@ -22,8 +22,8 @@ from skysift.tables.writing import check_row_count
 from skysift.trained import TrainedModel
 
 MOST_NOTES = 20
-# Every member has its own copy of a batch's features, and small copies stay in the processor's cache.
-BATCH_ROWS = 2**14
+# Scored at a time, as every member makes its own copy of the features.
+BATCH_ROWS = 2**15
 FEWEST_ROWS_WRITTEN_AT_ONCE = 2**14
 
 Scored = tuple[pa.Table, list[str]]
@@ -134,7 +134,7 @@ def _check(model: TrainedModel, inputs: Sequence[Input], output: Path) -> None:
 
 def _provenance(model: TrainedModel, inputs: Sequence[Input]) -> dict[str, Any]:
     pool = [str(one) for one in inputs if isinstance(one, Path)]
-    return {"recipe": model.recipe.document(), **model.provenance, "model": model.fingerprint, "pool": pool}
+    return model.account() | {"pool": pool}
 
 
 def _score_rest(
@@ -153,6 +153,8 @@ def _score_rest(
 
 
 def _score(model: TrainedModel, piece: Piece) -> tuple[pa.Table, bool, list[str]]:
+    # Having freed a block this large, glibc keeps its memory between batches instead of mapping it anew.
+    np.empty(2**25 - 2**16, np.uint8)
     stars = piece()
     batches = np.split(np.arange(len(stars)), range(BATCH_ROWS, len(stars), BATCH_ROWS))
     tables = [model.score(stars.take(rows) if len(batches) > 1 else stars) for rows in batches]

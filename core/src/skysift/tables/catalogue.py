@@ -20,7 +20,7 @@ from skysift.tables.delimited import HEAD_BYTES, find_dialect
 from skysift.tables.fits_chunks import BinaryTable
 from skysift.tables.folders import tables_in
 from skysift.tables.inputs import Input, as_input, expand, name_of
-from skysift.tables.parquet_chunks import parquet_chunks, read_parquet
+from skysift.tables.parquet_chunks import parquet_chunks, stream_parquet
 from skysift.tables.text_chunks import text_chunks
 
 
@@ -30,8 +30,8 @@ class Catalogue:
     schema: pa.Schema
     chunks: Callable[[Sequence[str]], Iterable[Chunk]]
     """At least one chunk of the given columns, in row order."""
-    whole: Callable[[Sequence[str]], pa.Table] | None = None
-    """All their rows, where that is quicker than joining the chunks."""
+    stream: Callable[[Sequence[str]], Iterable[pa.Table]] | None = None
+    """Their rows, where one process has a quicker way than to read each chunk afresh."""
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -55,11 +55,13 @@ class Catalogue:
             return found
         raise InputError(f"{self.name}: no column {name!r}. {suggest(name, self.schema.names)}")
 
+    def tables(self, columns: Sequence[str]) -> Iterable[pa.Table]:
+        """The rows of these columns, read here and now, a chunk at a time."""
+        return self.stream(columns) if self.stream else (chunk() for chunk in self.chunks(columns))
+
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         columns = list(dict.fromkeys(self.schema.names if columns is None else columns))
-        if self.whole:
-            return self.whole(columns)
-        return pa.concat_tables([chunk() for chunk in self.chunks(columns)])
+        return pa.concat_tables(self.tables(columns))
 
 
 def open_catalogues(inputs: Iterable[Input]) -> Iterator[Catalogue]:
@@ -87,7 +89,7 @@ def _open_file(path: Path) -> Catalogue:
             return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
         if format == "Parquet" and not is_gzipped(path):
             schema = pq.read_schema(path)
-            return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(read_parquet, path))
+            return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(stream_parquet, path))
         if format == "FITS" and (table := BinaryTable.find(path)):
             return Catalogue(path.name, table.schema, table.chunks)
         with open_bytes(path) as file:
@@ -115,14 +117,15 @@ def _format_of(head: bytes, path: Path) -> str:
 
 
 def _in_memory(name: str, table: pa.Table) -> Catalogue:
-    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+    def slices(columns: Sequence[str]) -> Iterator[pa.Table]:
         size = chunk_rows(columns)
-        for start in range(0, max(len(table), 1), size):
-            # Copied, as a slice would pickle with its whole parent.
-            rows = table.select(columns).slice(start, size)
-            yield partial(pa.table, rows.take(np.arange(len(rows))))
+        return (table.select(columns).slice(start, size) for start in range(0, max(len(table), 1), size))
 
-    return Catalogue(name, table.schema, chunks, table.select)
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+        # Copied, as a slice would pickle with its whole parent.
+        return (partial(pa.table, rows.take(np.arange(len(rows)))) for rows in slices(columns))
+
+    return Catalogue(name, table.schema, chunks, slices)
 
 
 def _folded(name: str) -> str:

@@ -1,6 +1,6 @@
 """Parquet in chunks of one size, whatever the size of its row groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from math import ceil
@@ -15,28 +15,30 @@ from skysift.tables.chunks import Chunk, chunk_rows, explaining
 # in; a larger group is read once, by the process that hands out the chunks.
 MOST_CHUNKS_TO_PASS = 8
 
+Reader = Callable[[], Iterator[pa.Table]]
+
 
 def parquet_chunks(path: Path, columns: Sequence[str]) -> Iterator[Chunk]:
+    for read, count in _runs(path, columns, threads=False):
+        if count <= MOST_CHUNKS_TO_PASS:
+            yield from (partial(_nth, read, at) for at in range(count))
+        else:
+            yield from (partial(pa.table, table) for table in read())
+
+
+def stream_parquet(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
+    for read, _ in _runs(path, columns, threads=True):
+        yield from read()
+
+
+def _runs(path: Path, columns: Sequence[str], threads: bool) -> Iterator[tuple[Reader, int]]:
+    """A reader for each run of small row groups or each large one, and the number of chunks it gives."""
     with explaining(path, "Parquet"):
         metadata = pq.read_metadata(path)
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     for groups, rows in _gathered(sizes, chunk_rows(columns)):
-        count = ceil(rows / chunk_rows(columns))
-        if count <= 1:
-            yield partial(read_parquet, path, columns, groups)
-            continue
-        parts = partial(_parts, path, columns, groups, ceil(rows / count))
-        if count <= MOST_CHUNKS_TO_PASS:
-            yield from (partial(_nth, parts, at) for at in range(count))
-        else:
-            yield from (partial(pa.table, part) for part in parts())
-
-
-def read_parquet(path: Path, columns: Sequence[str], groups: Sequence[int] | None = None) -> pa.Table:
-    with explaining(path, "Parquet"), pq.ParquetFile(path) as file:
-        if groups is None:
-            return file.read(columns)
-        return file.read_row_groups(groups, columns, use_threads=False)
+        count = max(1, ceil(rows / chunk_rows(columns)))
+        yield partial(_read, path, columns, groups, ceil(rows / count) if count > 1 else None, threads), count
 
 
 def _gathered(sizes: Sequence[int], most: int) -> Iterator[tuple[list[int], int]]:
@@ -51,11 +53,16 @@ def _gathered(sizes: Sequence[int], most: int) -> Iterator[tuple[list[int], int]
     yield groups, rows
 
 
-def _parts(path: Path, columns: Sequence[str], groups: Sequence[int], rows: int) -> Iterator[pa.Table]:
+def _read(
+    path: Path, columns: Sequence[str], groups: Sequence[int], rows: int | None, threads: bool
+) -> Iterator[pa.Table]:
+    """These row groups, whole or `rows` at a time."""
     with explaining(path, "Parquet"), pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-        for batch in file.iter_batches(rows, groups, columns, use_threads=False):
-            yield pa.table(batch)
+        if rows is None:
+            yield file.read_row_groups(groups, columns, use_threads=threads)
+        else:
+            yield from map(pa.table, file.iter_batches(rows, groups, columns, use_threads=threads))
 
 
-def _nth(parts: partial[Iterator[pa.Table]], at: int) -> pa.Table:
-    return next(islice(parts(), at, None))
+def _nth(read: Reader, at: int) -> pa.Table:
+    return next(islice(read(), at, None))

@@ -1,0 +1,210 @@
+import errno
+import os
+import random
+import subprocess
+import sys
+import time
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import skysift
+from skysift import InputError, LocalExecutor, TrainedModel
+from skysift.journal import Journal
+from skysift.tables import chunks, from_astropy, open_catalogues, read_table, write_table
+from toy_stars import toy_recipe, toy_stars
+
+POOL = from_astropy(toy_stars(1000, seed=1))
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.skysift"
+    skysift.train(toy_recipe(toy_stars()), path)
+    return path
+
+
+@pytest.fixture
+def pool(tmp_path, monkeypatch):
+    """Ten chunks."""
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 100)
+    pq.write_table(POOL, tmp_path / "pool.parquet", row_group_size=100)
+    return tmp_path / "pool.parquet"
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The size of each batch scored in this process."""
+    sizes, score = [], TrainedModel.score
+    monkeypatch.setattr(
+        TrainedModel, "score", lambda self, stars: sizes.append(len(stars)) or score(self, stars)
+    )
+    return sizes
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "out" / "scores.parquet"
+
+
+@pytest.fixture
+def interrupted(cli, model, pool, output):
+    """A scan whose disk filled up after four chunks."""
+    write = Journal.write
+
+    def until_full(self, at, *chunk):
+        if at == 4:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(self, at, *chunk)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Journal, "write", until_full)
+        return cli("predict", model, pool, "-o", output, "--workers", 1)
+
+
+def in_memory(model, pool):
+    return from_astropy(skysift.load(model).predict(pool))["score"].to_pylist()
+
+
+def written(output):
+    return read_table(output)["score"].to_pylist()
+
+
+def test_a_full_disk_is_told_and_the_same_command_resumes(cli, model, pool, output, interrupted, scored):
+    assert interrupted.status == 2
+    assert "after 400 rows" in interrupted.err and "No space left" in interrupted.err
+    assert not output.exists()
+
+    again = cli("predict", model, pool, "-o", output, "--workers", 1)
+    assert sum(scored) == 600
+    assert "1,000 rows, 1,000 scored" in again.out and "Resumed: 400 rows" in again.out
+    assert written(output) == in_memory(model, pool)
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_a_chunk_cut_short_by_a_power_failure_is_done_again(model, pool, output, interrupted, scored):
+    (part,) = output.parent.glob(".*/*/00000002.arrow")
+    part.write_bytes(part.read_bytes()[:-9])
+    skysift.predict(model, pool, output, workers=1)
+    assert sum(scored) == 800
+    assert written(output) == in_memory(model, pool)
+
+
+def test_another_models_chunks_are_never_reused(pool, output, interrupted):
+    other = skysift.train(toy_recipe(toy_stars(), seed=1))
+    skysift.predict(other, pool, output, workers=1)
+    assert written(output) == in_memory(other, pool)
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_other_pool_options_start_afresh(model, pool, output, interrupted):
+    scores = skysift.predict(model, pool, output, workers=1, settings={"pool.id": ""})
+    assert list(scores["id"]) == list(range(1, 1001))
+
+
+def test_a_changed_pool_starts_afresh_though_its_size_and_date_are_the_same(model, pool, output, interrupted):
+    before, content = pool.stat(), pool.read_bytes()
+    old, new = (POOL["u"][row].as_py() for row in (5, 6))
+    pool.write_bytes(content.replace(*(pa.array([value]).buffers()[1].to_pybytes() for value in (old, new))))
+    os.utime(pool, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert pool.stat().st_size == before.st_size and pool.read_bytes() != content
+    skysift.predict(model, pool, output, workers=1)
+    assert written(output) == in_memory(model, pool)
+
+
+def test_a_pool_that_changes_during_the_scan_gives_no_output(model, pool, output, monkeypatch):
+    score = TrainedModel.score
+    monkeypatch.setattr(TrainedModel, "score", lambda self, stars: pool.touch() or score(self, stars))
+    with pytest.raises(InputError, match="changed during the scan"):
+        skysift.predict(model, pool, output, workers=1)
+    assert not list(output.parent.iterdir())
+
+
+def test_kills_at_random_points_lose_no_finished_chunk(model, pool, output, scored, monkeypatch):
+    pq.write_table(POOL, pool, row_group_size=5)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 5)
+    script = "import skysift.tables.chunks as c, skysift.cli.app as a; c.CHUNK_ROWS = 5; a.main()"
+    chance, finished = random.Random(0), {}
+
+    def parts():
+        return {part: part.stat().st_mtime_ns for part in output.parent.glob(".*/*/*.arrow")}
+
+    for workers in ("1", "2", "1"):
+        command = [sys.executable, "-c", script, "predict", model, pool, "-o", output, "--workers", workers]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scan:
+            enough = len(finished) + chance.randint(1, 25)
+            while len(parts()) < enough and scan.poll() is None:
+                time.sleep(chance.uniform(0, 0.01))
+            scan.kill()
+        assert not output.exists() and finished.items() < parts().items()
+        finished = parts()
+
+    skysift.predict(model, pool, output, workers=1)
+    assert sum(scored) == 1000 - 5 * len(finished)
+    assert written(output) == in_memory(model, pool)
+    assert list(output.parent.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("suffix", [".fits", ".csv"])
+def test_every_format_gives_the_same_scores(model, pool, tmp_path, suffix, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 2**14)
+    write_table(POOL, other := tmp_path / f"pool{suffix}")
+    scores = skysift.predict(model, other, tmp_path / "scores.fits", workers=1)
+    assert list(scores["score"]) == in_memory(model, pool)
+    assert list(scores["id"]) == POOL["id"].to_pylist()
+
+
+def test_files_with_other_id_types_and_without_positions_make_one_table(model, tmp_path, output):
+    named = POOL[:2].set_column(0, "id", pa.array(["Feige 34", "Feige 66"]))
+    for name, table in {"a": POOL[:3].drop_columns(["ra", "dec"]), "b": named, "c": POOL[:0]}.items():
+        write_table(table, tmp_path / "pool" / f"{name}.parquet")
+    skysift.predict(model, tmp_path / "pool", output, workers=1)
+    scores = read_table(output)
+    assert scores.column_names[:4] == ["id", "ra", "dec", "flags"]
+    assert scores["id"].to_pylist() == [*map(str, POOL["id"][:3].to_pylist()), "Feige 34", "Feige 66"]
+    assert scores["ra"].to_pylist() == [None] * 3 + POOL["ra"][:2].to_pylist()
+
+
+def test_scores_name_their_model_and_pool(model, pool, output):
+    skysift.predict(model, pool, output, workers=1)
+    provenance = next(open_catalogues([output])).provenance
+    assert (provenance["model"], provenance["pool"]) == (skysift.load(model).fingerprint, [str(pool)])
+
+
+def test_a_file_in_the_pools_folder_is_not_overwritten(model, pool):
+    with pytest.raises(InputError, match="is in the pool's folder"):
+        skysift.predict(model, pool.parent, pool)
+    assert read_table(pool).equals(POOL)
+
+
+def in_both_processes(action):
+    """Work that holds up this process until the other has begun a chunk."""
+
+    def work(parent, marker, chunk):
+        if os.getpid() != parent:
+            marker.touch()
+            return action(chunk)
+        while not marker.exists():
+            time.sleep(0.01)
+        return chunk
+
+    return work
+
+
+def test_workers_share_the_chunks_and_keep_their_order(tmp_path):
+    handed_out = []
+    work = partial(in_both_processes(float), os.getpid(), tmp_path / "begun")
+    results = []
+    for result in LocalExecutor(workers=2).map(work, (handed_out.append(at) or at for at in range(50))):
+        results.append(result)
+        assert len(handed_out) - len(results) <= 4
+    assert results == list(range(50))
+    assert {type(result) for result in results} == {int, float}
+
+
+def test_a_worker_that_dies_stops_the_scan(tmp_path):
+    work = partial(in_both_processes(os._exit), os.getpid(), tmp_path / "begun")
+    with pytest.raises(ChildProcessError, match="worker process died"):
+        list(LocalExecutor(workers=2).map(work, range(9)))
