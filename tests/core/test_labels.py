@@ -76,6 +76,13 @@ def test_serial_numbers_that_merely_coincide_are_not_a_match():
     ] == [5]
 
 
+def test_a_known_object_in_the_field_sample_is_not_also_a_negative():
+    field, known = toy_stars(10), toy_stars(10)[[2, 3]]
+    known.remove_column("id")
+    positives, account = listed((), classes={"sdB": known, "field": field}, positive="sdB")
+    assert (positives, account["used"], account["flags"]) == ([0, 1], 10, {"also_a_positive": 2})
+
+
 def test_each_file_can_be_a_class():
     files = {
         "sdB": toy_stars(3),

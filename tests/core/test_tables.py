@@ -154,6 +154,7 @@ def test_what_is_doubtful_is_named(content, message, tmp_path):
 
 
 def test_stated_markers():
+    assert identifiers(pa.array(["-999", "0", "-9999"]), "").to_pylist() == [None, 0, None]
     values = numbers(pa.array(["1.5", "0", "INDEF", "-9999.000", "inf", "null"]), "", [0, "indef"])
     np.testing.assert_array_equal(values, [1.5, *[np.nan] * 5])
     assert np.isnan(numbers(pa.array([99.99], pa.float32()), "", [99.99])[0])

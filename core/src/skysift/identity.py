@@ -42,22 +42,23 @@ class StarIndex:
     def find(self, others: Stars) -> np.ndarray:
         """For each of `others`, the row here that is the same star, or -1."""
         have_ids = not (self.stars.numbered or others.numbered)
-        found = _index_in(others.id, self.stars.id) if have_ids else np.full(len(others), -1)
+        found = row_of(others.id, self.stars.id) if have_ids else np.full(len(others), -1)
         if self.sky is None or "ra" not in others.columns:
-            return found if have_ids else _index_in(_photometry(others), _photometry(self.stars))
+            return found if have_ids else row_of(_photometry(others), _photometry(self.stars))
         positions, hit = others.positions, np.flatnonzero(found >= 0)
         found[hit[separation(positions[hit], self.positions[found[hit]]) > ID_CONTRADICTED_ARCSEC]] = -1
         return np.where(found >= 0, found, self.sky.nearest(positions, SAME_STAR_ARCSEC)[0])
 
 
-def _index_in(keys: pa.Array, among: pa.Array) -> np.ndarray:
+def row_of(keys: pa.Array, among: pa.Array) -> np.ndarray:
+    """The first row of `among` with each key, or -1. A blank matches nothing."""
     if keys.type != among.type:
         keys, among = keys.cast(pa.string()), among.cast(pa.string())
     return pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def _first_equal(keys: pa.Array) -> np.ndarray:
-    first = _index_in(keys, keys)
+    first = row_of(keys, keys)
     return np.where(first < 0, np.arange(len(keys)), first)
 
 

@@ -79,6 +79,10 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
         stars = Stars.concatenate(parts)
         names = pa.array(np.repeat(list(data.classes), [len(part) for part in parts]))
         y, task = _encode(names, data.positive, "data.classes")
+        if task.kind == "binary":
+            # A field sample holds some of the known objects; their own file says what they are.
+            known = StarIndex(stars.take(y == 1)).find(stars) >= 0
+            stars = stars.flag("also_a_positive", known & (y == 0), fatal=True)
     elif data.positives:
         stars, listed = match_lists(source.read(data.path, keep), data.positives, source)
         if not listed.any():

@@ -135,8 +135,11 @@ class Stars:
             values = [getattr(batch, part) for batch in batches]
             return None if values[0] is None else join(values)
 
+        # Beside real ids, a row number would pass for one.
+        numbered = all(batch.numbered for batch in batches)
+        ids = [pa.nulls(len(batch)) if batch.numbered and not numbered else batch.id for batch in batches]
         return Stars(
-            id=whole("id", _join_arrays),
+            id=_join_arrays(ids),
             columns=by_name("columns", lambda rows: np.full(rows, np.nan), np.concatenate),
             bands=tuple(dict.fromkeys(name for batch in batches for name in batch.bands)),
             colours=batches[0].colours,
@@ -148,7 +151,7 @@ class Stars:
             flags=by_name("flags", lambda rows: np.zeros(rows, bool), np.concatenate),
             fatal=frozenset().union(*(batch.fatal for batch in batches)),
             y=whole("y", np.concatenate),
-            numbered=any(batch.numbered for batch in batches),
+            numbered=numbered,
             notes=tuple(dict.fromkeys(note for batch in batches for note in batch.notes)),
         )
 

@@ -76,6 +76,8 @@ def identifiers(column: Column, place: str) -> pa.Array:
         if not pc.all(plain, min_count=0).as_py():
             return column
     ids = column.cast(pa.int64())
+    if len(ids) > ids.null_count and pc.min(ids).as_py() < 0:
+        ids = pc.if_else(pc.is_in(ids, pa.array(MARKERS).cast(pa.int64())), None, ids)
     # A spreadsheet keeps 15 digits and zeroes the rest.
     long = ids.filter(pc.greater_equal(ids, 10**17)).to_numpy()
     zeroed = long % np.where(long >= 10**18, 10**4, 10**3) == 0

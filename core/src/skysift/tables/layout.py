@@ -15,7 +15,20 @@ from skysift.tables.conversion import note_of, unit_of
 from skysift.tables.inputs import Input
 from skysift.tables.positions import Positions, find_positions
 
-ID_NAMES = ("id", "source_id", "obsid", "objid", "obj_id", "object_id", "name", "designation", "object")
+ID_NAMES = (
+    "id",
+    "source_id",
+    "gaia_source_id",
+    "gaia_id",
+    "star_id",
+    "obsid",
+    "objid",
+    "obj_id",
+    "object_id",
+    "name",
+    "designation",
+    "object",
+)
 # No star has such a magnitude, so catalogues use them for "not measured".
 MAGNITUDE_MARKERS = (
     99.0,
