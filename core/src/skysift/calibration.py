@@ -35,6 +35,12 @@ class Calibration:
         return _softmax(state["slope"] * _logits(score) + state["offsets"][:, None]).T
 
 
+def fit_log_odds(score: np.ndarray, positive: np.ndarray) -> tuple[float, float]:
+    """The slope and the offset that turn one score into the log-odds of being a positive."""
+    state = _fit_softmax(_logits(score), positive.astype(np.intp))
+    return state["slope"], float(state["offsets"][1] - state["offsets"][0])
+
+
 def _logits(score: np.ndarray) -> np.ndarray:
     """One row for each class."""
     return np.stack([np.zeros_like(score), score]) if score.ndim == 1 else np.ascontiguousarray(score.T)

@@ -66,7 +66,7 @@ class Pipeline:
             task=labelled.task,
             members=members,
             calibration=Calibration.fit(training.score[seen], real.y[seen], labelled.task, recipe.evaluate),
-            domain=Domain.learn(members[0].transform(real.stars.take(seen))),
+            domain=Domain.learn(members[0].transform(real.stars)),
             training=training,
             provenance={"versions": versions(recipe), **labelled.account},
         )

@@ -20,9 +20,9 @@ from skysift.evaluation import Evaluation, chosen_metrics
 from skysift.executors import choose_executor
 from skysift.folds import deal_folds, set_aside
 from skysift.graphs import StarGraph
-from skysift.identity import StarIndex, group_by_star
+from skysift.identity import StarIndex, group_by_star, row_of
 from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
-from skysift.local_executor import LocalExecutor, worker_process
+from skysift.local_executor import LocalExecutor
 from skysift.manual import describe
 from skysift.member import Member, estimator_scores
 from skysift.metrics import confusion
@@ -36,6 +36,7 @@ from skysift.recipe import Recipe, Use, choose, load_recipe
 from skysift.registry import Entry, installed
 from skysift.search import Search
 from skysift.selection.result import Selection
+from skysift.selection.verb import select
 from skysift.settings import Settings
 from skysift.sky import SkyIndex, separation
 from skysift.spectra import Spectra
@@ -46,6 +47,7 @@ from skysift.trained import TrainedModel, load
 from skysift.training import HELD_OUT, Training
 from skysift.verbs import RecipeLike, evaluate, init, inspect, list_installed, predict, run, train
 from skysift.whole_files import check_output, writing, writing_folder
+from skysift.workers import worker_process
 
 __all__ = [
     "HELD_OUT",
@@ -115,7 +117,9 @@ __all__ = [
     "prepare",
     "progress",
     "read_model_file",
+    "row_of",
     "run",
+    "select",
     "separation",
     "set_aside",
     "split_steps",

@@ -3,10 +3,29 @@
 from pydantic import Field
 
 from skysift.components import Component
+from skysift.options import Inputs
+
+LONGEST_LIST = 1_000_000
 
 
 class Select(Component):
-    top: int | None = Field(None, ge=1)
-    """How many candidates to list."""
+    """A list obeys each of `purity`, `top` and `margin` that is given. With none, it is the top 100."""
+
+    purity: float | None = Field(None, gt=0, lt=1)
+    """The share of the new candidates that should be real, such as 0.8."""
+    top: int | None = Field(None, ge=1, le=LONGEST_LIST)
+    """How many candidates to list: the telescope's budget."""
     margin: float | None = None
     """Keep the stars whose logit margin is at least this."""
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    """The share of the pool's new stars that are positives. By default it is estimated."""
+    known: Inputs = ()
+    """Lists of objects already known, matched by id or position. They never count as discoveries."""
+    follow_up: Inputs = ()
+    """Results for a random part of the list: ids or positions, and a column `confirmed` of 1 or 0."""
+    positive: str | None = None
+    """Among more than two classes, the one to search for. By default the rarest."""
+    lowest: bool = False
+    """For regression, list the lowest values instead of the highest."""
+    explain: int = Field(1000, ge=0, le=100_000)
+    """How many candidates get `nearest_known` and `driven_by`. It takes a second reading of the pool."""

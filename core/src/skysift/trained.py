@@ -24,7 +24,7 @@ from skysift.recipe import Recipe, load_recipe
 from skysift.settings import Settings
 from skysift.stars import Stars
 from skysift.tables import to_astropy
-from skysift.tables.star_columns import identity_columns, score_columns
+from skysift.tables.star_columns import identity_columns, score_columns, with_column
 from skysift.training import HELD_OUT, Training
 
 if TYPE_CHECKING:
@@ -62,9 +62,13 @@ class TrainedModel:
         score = np.full((len(ledger), *self.training.score.shape[1:]), np.nan)
         known = self._index.find(ledger)
         ledger = ledger.flag("in_training", known >= 0)
+        if self.has_background:
+            ledger = ledger.flag("in_background", (known >= 0) & self._background[known])
+        region = np.zeros(len(ledger), np.int8)
         if len(rows):
             transformed = [member.transform(stars) for member in self.members]
-            ledger = copy_flags(self.domain.flag(transformed[0]), ledger, rows)
+            located, region[rows] = self.domain.locate(transformed[0])
+            ledger = copy_flags(located, ledger, rows)
             pairs = zip(self.members, transformed, strict=True)
             scores = np.array([member.score(seen.matrix) for member, seen in pairs])
             score[rows] = scores.mean(axis=0)
@@ -72,7 +76,24 @@ class TrainedModel:
             fold = np.where(known[rows] >= 0, self.training.fold[known[rows]], HELD_OUT)
             trained = np.flatnonzero(fold != HELD_OUT)
             score[rows[trained]] = scores[fold[trained], trained]
-        return score_columns(identity_columns(ledger), self.task, score, self.calibration.apply(score))
+        table = score_columns(identity_columns(ledger), self.task, score, self.calibration.apply(score))
+        meaning = "Part of the training domain that holds the star; -1 for none"
+        return with_column(table, "region", pa.array(region, mask=~ledger.usable), meaning, ucd="meta.code")
+
+    @property
+    def has_background(self) -> bool:
+        """Whether the negatives are unlabelled stars, among which positives may yet be found."""
+        return self.task.kind == "binary" and self.recipe.data.has_background
+
+    @cached_property
+    def _background(self) -> np.ndarray:
+        """The training rows of stars with no positive row."""
+        star = self.training.star
+        return ~np.isin(star, star[self.training.y == 1])
+
+    def account(self) -> dict[str, Any]:
+        """What a table records of the model that made it."""
+        return {"recipe": self.recipe.document(), **self.provenance, "model": self.fingerprint}
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,15 +7,16 @@ import typer
 
 from skysift.cli import (
     RecipeArgument,
+    SchedulerOption,
     SetOption,
     WorkersOption,
     parse_settings,
-    print_rows,
     print_summary,
     say,
 )
 from skysift.cli.predict import print_scan
-from skysift.local_executor import LocalExecutor
+from skysift.cli.select import print_selection
+from skysift.executors import choose_executor
 from skysift.recipe import load_recipe
 from skysift.search import search
 
@@ -23,15 +24,16 @@ from skysift.search import search
 def run(
     recipe: RecipeArgument,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
-    workers: WorkersOption = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     settings: SetOption = None,
 ) -> None:
     """Evaluate, train, score the pool, select candidates and report."""
-    result = search(load_recipe(recipe, parse_settings(settings)), output, LocalExecutor(workers=workers))
+    executor = choose_executor(workers, scheduler)
+    result = search(load_recipe(recipe, parse_settings(settings)), output, executor)
     print_summary(result.model.summary())
     say()
     print_scan(result.pool)
-    print_rows(
-        result.candidates.column_names, [list(row.values()) for row in result.candidates[:10].to_pylist()]
-    )
+    say()
+    print_selection(result.selection)
     say(f"\nWrote {output}")

@@ -1,0 +1,189 @@
+"""What the labelled stars' out-of-fold scores say about any cut through a pool's scores.
+
+Contamination is counted, not modelled: k labelled negatives above a cut stand for k x pool / negatives
+false candidates. docs/purity.md gives the assumptions.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from skysift.calibration import fit_log_odds
+
+Estimate = dict[str, float]
+
+DRAWS = 4000
+# The calibration curve weighs as much as this many negatives above the cut.
+CURVE_WEIGHT = 10
+# A list is cut as if the positives were one standard deviation rarer than they seem.
+CAUTIOUS = 0.16
+# Shares of the known positives at whose scores the background is counted; one is twice the other.
+ANCHORS = (0.35, 0.7)
+# Of the best-scoring background stars, up to this share may be look-alikes that no score tells apart.
+INSEPARABLE = 0.15
+RAREST = 1e-12
+
+
+def estimate(value: float, low_draws: np.ndarray, high_draws: np.ndarray) -> Estimate:
+    """A value, kept inside its 95% interval."""
+    low, high = np.quantile(low_draws, 0.025), np.quantile(high_draws, 0.975)
+    return {"value": float(np.clip(value, low, high)), "low": float(low), "high": float(high)}
+
+
+class Evidence:
+    """`pool` holds the new stars' scores, best first, and `stars` how many stars each entry stands for."""
+
+    def __init__(
+        self,
+        pool: np.ndarray,
+        stars: np.ndarray,
+        positives: np.ndarray,
+        negatives: np.ndarray,
+        background: bool = False,
+        stated: float | None = None,
+    ) -> None:
+        self.pool, self.stars, self.size = pool, stars, int(stars.sum())
+        self.positives, self.negatives = np.sort(positives), np.sort(negatives)
+        self.background, self.stated = background, stated
+        self._running = np.concatenate([[0], np.cumsum(stars)])
+        labels = np.repeat([1, 0], [len(positives), len(negatives)])
+        self._slope, offset = fit_log_odds(np.concatenate([positives, negatives]), labels)
+        self._offset = offset - logit(labels.mean())
+        hidden = self._draw(np.inf)[2]
+        self.hidden, self._few_hidden = np.quantile(hidden, [0.5, CAUTIOUS])
+        """The share of the labelled negatives that are positives."""
+        draws = self._prevalence_draws()
+        self.prevalence = estimate(np.median(draws), draws, draws)
+        self._likely, self._cautious = np.quantile(draws, [0.5, CAUTIOUS])
+        if stated:
+            self._likely = self._cautious = min(stated, self.prevalence["high"])
+
+    def listed(self, cut: np.ndarray | float) -> np.ndarray:
+        """How many pool stars score at least `cut`."""
+        return self._running[np.searchsorted(-self.pool, -cut, "right")]
+
+    def probability(self, score: np.ndarray, prevalence: float | None = None) -> np.ndarray:
+        """The chance of being a positive, at the pool's prevalence."""
+        log_ratio = self._slope * score + self._offset
+        if self.background:
+            # A background star's chance of being a positive is hidden x ratio, which must level off at 1.
+            hidden = np.clip(self.hidden, RAREST, 1 - RAREST)
+            log_chance = -np.logaddexp(0, -4 * (log_ratio + np.log(hidden))) / 4
+            log_ratio = log_chance - np.log(RAREST - np.expm1(log_chance)) - logit(hidden)
+        if prevalence is None:
+            prevalence = self.stated or self._likely
+        # Half a star either way keeps the odds finite, and so the order.
+        floor = 0.5 / (self.size + 1)
+        return expit(log_ratio + logit(np.clip(prevalence, min(floor, self.stated or 1), 1 - floor)))
+
+    @cached_property
+    def q_values(self) -> np.ndarray:
+        """For each pool entry, the least expected contamination of a list that holds it.
+
+        These are Benjamini-Hochberg's, on conformal p-values. Where few negatives reach a cut, a list
+        passes mostly when they are few by luck, so there the calibration curve has a veto.
+        """
+        passing = self._passing(self.pool, self._few_hidden)
+        false = (passing + 1) * self._stands_for(self._cautious, self._few_hidden)
+        if not self.background:
+            false = np.maximum(false, self._smoothed(self.pool, self._cautious))
+        return np.minimum.accumulate(np.minimum(false / self.listed(self.pool), 1)[::-1])[::-1]
+
+    def purity(self, cut: np.ndarray | float) -> np.ndarray:
+        """The expected purity of the stars that score at least `cut`."""
+        return np.clip(1 - self._smoothed(cut, self._likely) / self.listed(cut), 0, 1)
+
+    def recall(self, cut: np.ndarray | float) -> np.ndarray:
+        return _reaching(self.positives, cut) / len(self.positives)
+
+    def describe(self, length: int) -> tuple[Estimate, Estimate]:
+        """The purity and the completeness of the list of the best `length` stars."""
+        cut, random = self.pool[length - 1], np.random.default_rng(0)
+        finds, completeness = [], []
+        # As in Clopper-Pearson, the two ends differ by one negative. A list is no less pure than the
+        # longer one that stops at the next negative, which is all that is known of a very short list.
+        below = self.negatives[: np.searchsorted(self.negatives, cut)]
+        longer = int(self.listed(np.nextafter(below[-1], np.inf) if len(below) else -np.inf))
+        for extra, among in ((1, longer), (0, int(self.listed(cut)))):
+            recall, rate, _ = self._draw(cut, extra)
+            false = np.minimum(random.poisson(rate * self.size * (1 - self._likely)), among)
+            finds.append(random.binomial(length, 1 - false / among) if among > length else length - false)
+            positives = max(round(self._likely * self.size), 1)
+            completeness.append(random.binomial(positives, recall) / positives)
+        share = length / self.listed(cut)
+        return (
+            estimate(float(self.purity(cut)), finds[0] / length, finds[1] / length),
+            estimate(float(self.recall(cut) * share), completeness[0] * share, completeness[1] * share),
+        )
+
+    def negatives_needed(self, purity: float) -> int:
+        """How many labelled negatives would put five above the cut of a list this pure."""
+        expected = np.cumsum(self.stars * self.probability(self.pool))
+        length = self._running[1:][expected >= purity * self._running[1:]].max(initial=0)
+        length = max(length or self.listed(np.median(self.positives)), 1)
+        return int(float(f"{5 * self.size / ((1 - purity) * length):.2g}"))
+
+    def _passing(self, cut: np.ndarray | float, hidden: float) -> np.ndarray:
+        """The labelled negatives at or above the cut, less the positives thought to hide among them."""
+        return np.maximum(_reaching(self.negatives, cut) - hidden * len(self.negatives) * self.recall(cut), 0)
+
+    def _stands_for(self, prevalence: float, hidden: float) -> float:
+        """The pool's negatives for each labelled one."""
+        return max(self.size * (1 - prevalence), 1) / (len(self.negatives) * (1 - hidden) + 1)
+
+    def _smoothed(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
+        """False candidates: a posterior mean, from the calibration curve as prior and the count as data."""
+        doubt = np.cumsum(self.stars * (1 - self.probability(self.pool, prevalence)))
+        by_curve = doubt[np.searchsorted(-self.pool, -cut, "right") - 1] + RAREST
+        weight = 1 if self.background else CURVE_WEIGHT
+        exposure = 1 / self._stands_for(prevalence, self.hidden) + weight / by_curve
+        return (self._passing(cut, self.hidden) + weight) / exposure
+
+    def _draw(self, cut: float, extra: float = 0.5) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Joint posterior draws: the shares of positives and of true negatives above `cut`, and `hidden`."""
+        random = np.random.default_rng(1)
+        cuts = np.array([cut, *np.quantile(self.positives, 1 - np.array(ANCHORS))])
+        recall, rate = (
+            _shares(self.positives, cuts, 0.5, random),
+            _shares(self.negatives, cuts, extra, random),
+        )
+        if not self.background:
+            return recall[0], rate[0], np.zeros(DRAWS)
+        # Background stars for each known positive: the hidden share, plus contaminants that grow down
+        # the list. If those at least double from one anchor to the other, their growth bounds them.
+        near, far = rate[1:] / recall[1:]
+        hidden = near - random.random(DRAWS) ** 2 * np.maximum(far - near, 0)
+        hidden = np.minimum(hidden, far) * (1 - INSEPARABLE * random.random(DRAWS))
+        if self.stated:
+            hidden = np.minimum(self.stated, near)
+        hidden = hidden.clip(0, 0.9)
+        return recall[0], np.maximum(rate[0] - hidden * recall[0], 0) / (1 - hidden), hidden
+
+    def _prevalence_draws(self) -> np.ndarray:
+        """From the pool's excess over the negatives, at the cut where that is measured best."""
+        cuts = np.quantile(self.positives, np.linspace(0.03, 0.6, 20))
+        negatives, recall, seen = len(self.negatives), self.recall(cuts), self.listed(cuts) / self.size
+        rate = (_reaching(self.negatives, cuts) + 1) / negatives
+        gap = np.maximum(recall - rate, 1e-6)
+        rough = np.clip(np.median((seen - rate) / gap), 0, 1)
+        variance = (
+            rate / negatives + seen / self.size + rough**2 * recall * (1 - recall) / len(self.positives)
+        )
+        cut = cuts[np.argmin(variance / gap**2)]
+        recall, rate, _ = self._draw(cut)
+        listed = self.listed(cut)
+        seen = np.random.default_rng(2).beta(listed + 0.5, self.size - listed + 0.5, DRAWS)
+        return np.clip((seen - rate) / np.maximum(recall - rate, 1e-6), 0, 1)
+
+
+def _reaching(ascending: np.ndarray, cut: np.ndarray | float) -> np.ndarray:
+    return len(ascending) - np.searchsorted(ascending, cut)
+
+
+def _shares(ascending: np.ndarray, cuts: np.ndarray, extra: float, random: np.random.Generator) -> np.ndarray:
+    """A Bayesian bootstrap of the share of scores above each cut, with `extra` added above them all."""
+    order = np.argsort(-cuts)
+    between = np.diff([-extra, *_reaching(ascending, cuts[order]), len(ascending) + 1 - extra])
+    totals = random.gamma(between[:, None], size=(len(between), DRAWS)).cumsum(axis=0)
+    return (totals[:-1] / totals[-1])[np.argsort(order)]

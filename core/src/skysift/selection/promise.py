@@ -1,0 +1,128 @@
+"""Where to cut the list, and what may be claimed for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skysift.domain import OUTSIDE
+from skysift.select_options import Select
+from skysift.selection.evidence import Estimate, Evidence
+from skysift.selection.shift import TOLERATED, unexplained
+
+DEFAULT_TOP = 100
+CURVE_POINTS = 60
+# A short list shows little, so the stars down to this quantile of the positives' scores are checked too.
+CHECKED_DOWN_TO = 0.3
+
+
+@dataclass(frozen=True)
+class Census:
+    """Stars, best first, each entry standing for `stars` of them."""
+
+    merit: np.ndarray
+    region: np.ndarray
+    stars: np.ndarray
+
+    @classmethod
+    def of(cls, merit: np.ndarray, region: np.ndarray) -> "Census":
+        return cls(merit, region, np.ones(len(merit), int))
+
+    @cached_property
+    def inside(self) -> "Census":
+        inside = self.region != OUTSIDE
+        return Census(self.merit[inside], self.region[inside], self.stars[inside])
+
+    def by_region(self, cut: float) -> np.ndarray:
+        above = self.merit >= cut
+        return np.bincount(self.region[above].astype(int) - OUTSIDE, self.stars[above], minlength=128)
+
+
+def cut_length(options: Select, merit: np.ndarray) -> int:
+    """How many of the best stars `top` and `margin` allow."""
+    ruled = options.purity is not None or options.margin is not None
+    allowed = len(merit) if options.margin is None else int((merit >= options.margin).sum())
+    return min(allowed, options.top or (allowed if ruled else DEFAULT_TOP))
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The new stars of a pool beside the labelled ones. Only those inside the domain are searched."""
+
+    options: Select
+    pool: Census
+    positives: Census
+    negatives: Census
+    background: bool = False
+    kept: float = 1.0
+    """The share of the known positives that survives the recipe's cuts."""
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        pool, labelled = self.pool.inside, (self.positives.inside.merit, self.negatives.inside.merit)
+        return Evidence(pool.merit, pool.stars, *labelled, self.background, self.options.prevalence)
+
+    def make(self, longest: int) -> tuple[int, dict[str, Any]]:
+        """The list's length, which is at most `longest`, and the claims for it."""
+        evidence, asked = self.evidence, self.options.purity
+        length = cut_length(self.options, evidence.pool[:longest])
+        if asked:
+            length = min(length, int((evidence.q_values <= 1 - asked).sum()))
+        shift = self._shift(length)
+        needed = evidence.negatives_needed(asked) if asked else 0
+        negatives = {
+            "kind": "background" if self.background else "confirmed",
+            "count": len(evidence.negatives),
+            "needed": needed if needed > len(evidence.negatives) else None,
+        }
+        claims: dict[str, Any] = {"shift": shift, "negatives": negatives}
+        if shift["contradicts"]:
+            return 0 if asked else length, claims
+        claims |= {"prevalence": evidence.prevalence, "curve": self._curve(longest)}
+        if not length:
+            return 0, claims | {"supported": self._supported() if asked else None}
+        purity, recall = evidence.describe(length)
+        finds, completeness = _scaled(purity, length), _scaled(recall, self._reachable)
+        return length, claims | {"purity": purity, "true_finds": finds, "completeness": completeness}
+
+    @property
+    def _reachable(self) -> float:
+        return self.kept * len(self.positives.inside.merit) / len(self.positives.merit)
+
+    def _shift(self, length: int) -> dict[str, Any]:
+        evidence, groups = self.evidence, (self.pool, self.positives, self.negatives)
+        stands_for = evidence.size * (1 - evidence.prevalence["value"]) / len(evidence.negatives)
+        if self.background:
+            stands_for /= 1 - evidence.hidden
+
+        def share(cut: float, outside_too: bool = False) -> float:
+            pool, positives, negatives = (
+                (one if outside_too else one.inside).by_region(cut) for one in groups
+            )
+            return unexplained(pool, positives, negatives, stands_for)
+
+        cuts = [np.quantile(evidence.positives, CHECKED_DOWN_TO), *evidence.pool[:length][-1:]]
+        listed, whole = max(map(share, cuts)), share(-np.inf, outside_too=True)
+        return {"pool": whole, "list": listed, "contradicts": listed > TOLERATED}
+
+    def _supported(self) -> dict[str, Any] | None:
+        """The purest list on offer, in steps of 0.05."""
+        for purity in np.arange(95, 0, -5) / 100:
+            if stars := int((self.evidence.q_values <= 1 - purity).sum()):
+                return {"purity": float(purity), "stars": stars}
+        return None
+
+    def _curve(self, longest: int) -> list[dict[str, float]]:
+        evidence = self.evidence
+        last = np.clip(evidence.listed(np.quantile(evidence.positives, 0.01)), 1, max(longest, 1))
+        cuts = np.unique(evidence.pool[np.geomspace(1, last, CURVE_POINTS).astype(int) - 1])[::-1]
+        points = zip(evidence.listed(cuts), evidence.purity(cuts), evidence.recall(cuts), strict=True)
+        return [
+            {"stars": int(stars), "purity": float(purity), "completeness": float(recall * self._reachable)}
+            for stars, purity, recall in points
+        ]
+
+
+def _scaled(estimate: Estimate, factor: float) -> Estimate:
+    return {key: value * factor for key, value in estimate.items()}

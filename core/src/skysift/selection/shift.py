@@ -1,0 +1,28 @@
+"""Whether the labelled stars account for the pool's, region by region."""
+
+import numpy as np
+from scipy.special import betainc
+
+FALSE_ALARMS = 0.02
+TOLERATED = 0.05
+"""With more of a list unexplained than this, its purity is not stated."""
+
+
+def unexplained(pool: np.ndarray, positives: np.ndarray, negatives: np.ndarray, stands_for: float) -> float:
+    """The share of some pool stars that no mixture of the labelled ones explains: an effect size.
+
+    The arrays count stars in each region, and a labelled negative stands for `stands_for` in the pool.
+    A region's excess counts only if chance, in either sample, could not have made it.
+    """
+    explained = np.ones(len(pool), bool)
+    while True:
+        scale = (pool - stands_for * negatives)[explained].sum().clip(0) / positives[explained].sum().clip(1)
+        # A negative binomial: Poisson in the pool, around a mean that the labelled counts give only roughly.
+        mean = scale * (positives + 0.5) + stands_for * (negatives + 0.5)
+        spread = (scale**2 * (positives + 0.5) + stands_for**2 * (negatives + 0.5)) / mean
+        chance = betainc(np.maximum(pool, 1e-9), mean / spread, spread / (1 + spread))
+        crowded = explained & (chance < FALSE_ALARMS / max(np.count_nonzero(pool), 1))
+        if not crowded.any():
+            excess = pool - scale * positives - stands_for * negatives
+            return float(excess[~explained].sum() / max(pool.sum(), 1))
+        explained &= ~crowded

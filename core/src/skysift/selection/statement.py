@@ -1,0 +1,78 @@
+"""A selection's summary in plain words, so that the shell, the files and the report say the same."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from skysift.selection.evidence import INSEPARABLE
+
+
+def statement(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The answer first."""
+    new, searched = summary["new"], summary["searched"]
+    refused = summary["rule"] == "purity" and not new
+    kind = f" {summary['searched_for']}" if summary["searched_for"] not in (None, "positive") else ""
+    if refused:
+        yield f"No list of purity {summary['asked']:g} can be promised among {searched:,} new stars."
+    else:
+        yield f"{new:,} new{kind} candidate{'s' * (new != 1)} among {searched:,} stars searched."
+    if summary["purity"]:
+        yield (
+            f"Expected purity {_span(summary['purity'], '.2f')}: {_span(summary['true_finds'], ',.0f')} true "
+            f"finds, at completeness {_span(summary['completeness'], '.2f')}. Intervals are 95%."
+        )
+    if measured := summary["measured_purity"]:
+        yield f"Measured purity {_span(measured, '.2f')}, from {measured['observed']:,} stars followed up."
+    if summary["shift"] and summary["shift"]["contradicts"]:
+        yield (
+            f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars crowd where the "
+            "labelled stars do not account for them. The pool may hold look-alikes that the model never saw. "
+            "Add such stars to the negatives, or take the top stars and follow up a random part."
+        )
+    elif refused and summary["negatives"]:
+        yield _shortfall(summary) or "Too many labelled negatives score as well as the pool's best stars."
+        supported = summary["supported"]
+        yield (
+            f"Purity {supported['purity']:g} can be supported, for {supported['stars']:,} stars."
+            if supported
+            else "No lower purity can be supported either. Asking for the top stars still ranks them."
+        )
+    if summary["prevalence"]:
+        per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
+        yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
+    if summary["known"]:
+        yield f"Also listed, though no discoveries: {summary['known']:,} stars already known or labelled."
+    if summary["outside_domain"]:
+        yield f"Set apart: {summary['outside_domain']:,} well-scoring stars outside the training domain."
+
+
+def cautions(summary: Mapping[str, Any], stated: float | None) -> Iterator[str]:
+    prevalence, shift = summary["prevalence"], summary["shift"]
+    if summary["purity"] and (shortfall := _shortfall(summary)):
+        yield f"The cut rests on few stars. {shortfall}"
+    if summary["purity"] and summary["negatives"]["kind"] == "background":
+        yield (
+            "The negatives are unlabelled background. The estimates assume that the known positives are "
+            "typical of the hidden ones, and that "
+            + (
+                "these are as common as stated."
+                if stated
+                else f"at least {1 - INSEPARABLE:.0%} of the very best background stars are positives."
+            )
+        )
+    if stated and prevalence and not prevalence["low"] <= stated <= prevalence["high"]:
+        yield f"The scores do not bear out the stated prevalence of {stated:g}."
+    if shift and not shift["contradicts"] and shift["pool"] > 0.1:
+        yield f"The labelled stars account for the best of the pool, but not for {shift['pool']:.0%} of it."
+
+
+def _shortfall(summary: Mapping[str, Any]) -> str:
+    negatives = summary["negatives"]
+    if not negatives["needed"]:
+        return ""
+    count, needed = negatives["count"], negatives["needed"]
+    return f"The {count:,} labelled negatives are too few: this purity needs about {needed:,}."
+
+
+def _span(estimate: Mapping[str, float], style: str) -> str:
+    value, low, high = (format(estimate[key], style) for key in ("value", "low", "high"))
+    return f"{value} ({low} to {high})".replace("1e+02", "100")

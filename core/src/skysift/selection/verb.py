@@ -1,0 +1,73 @@
+"""`select`, as a Python function."""
+
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skysift.errors import InputError
+from skysift.options import as_inputs
+from skysift.selection.candidates import choose_candidates
+from skysift.selection.result import Selection
+from skysift.settings import Settings
+from skysift.tables import Catalogue, check_table_output, open_catalogues, to_astropy
+from skysift.trained import TrainedModel, load
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+RULES = ("purity", "top", "margin")
+
+
+def select(
+    model: str | Path | TrainedModel,
+    scores: Any,
+    output: str | Path | None = None,
+    *,
+    settings: Settings | None = None,
+    **options: Any,
+) -> "Table":
+    """The candidates, with the summary as `meta`. `options` are the keys of `[select]`, such as `purity`.
+
+    Stars outside the training domain are written beside `output`.
+    """
+    selection = make_selection(model, scores, output, settings or {}, options)
+    candidates = to_astropy(selection.candidates)
+    candidates.meta = selection.summary
+    return candidates
+
+
+def make_selection(
+    model: str | Path | TrainedModel,
+    scores: Any,
+    output: str | Path | None,
+    settings: Settings,
+    options: dict[str, Any],
+) -> Selection:
+    given = {f"select.{key}": value for key, value in options.items() if value is not None}
+    if "select.purity" in given and "select.top" in given:
+        raise InputError("select: give a purity or a top, not both. The top comes with its expected purity.")
+    asked, rules = {**settings, **given}, [f"select.{rule}" for rule in RULES]
+    # A rule given now replaces the one that the model was trained with.
+    cleared = dict.fromkeys(rules) if asked.keys() & set(rules) else {}
+    tables = as_inputs(scores)
+    catalogue, *more = islice(open_catalogues(tables), 2)
+    if more:
+        raise InputError("select: takes one table of scores. `skysift predict` joins many pools into one.")
+    trained = _for_scores(load(model), catalogue).for_pool(cleared | asked)
+    if all(getattr(trained.recipe.select, rule) is None for rule in RULES):
+        raise InputError("select: say how to cut the list, as in --purity 0.8 or --top 50.")
+    protected = [*tables, *trained.recipe.files, *([] if isinstance(model, TrainedModel) else [Path(model)])]
+    if output:
+        check_table_output(Path(output), protected)
+    selection = choose_candidates(trained, catalogue, trained.recipe.pool.path)
+    if output:
+        selection.write(Path(output), protected, trained.account())
+    return selection
+
+
+def _for_scores(model: TrainedModel, scores: Catalogue) -> TrainedModel:
+    """The model with the pool that the scores say they came from."""
+    if "pool" not in scores.provenance:
+        return model
+    pool = scores.provenance["recipe"]["pool"] | {"path": scores.provenance["pool"]}
+    return model.for_pool({f"pool.{key}": value for key, value in pool.items()})
