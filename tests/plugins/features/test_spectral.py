@@ -150,7 +150,7 @@ def test_the_first_eigenspectrum_follows_the_strength_of_metal_lines():
 
 
 def test_telltale_pixels_are_added_only_where_the_components_miss_the_answer():
-    step, width = Eigenspectra(), np.resize([0, 0, 0.3], 150)
+    step, width = Eigenspectra(components=2), np.resize([0, 0, 0.3], 150)
     labelled = giants(width, seed=1)
     unseen = step.apply(giants(width, seed=2), step.learn(labelled))
     assert unseen.feature_names[-1] == "telltale_1"
