@@ -37,16 +37,9 @@ def files_fingerprint(model: TrainedModel, inputs: Sequence[Input]) -> str:
         value for use in (model.recipe.pool_source, *model.recipe.features) for _, value in use.component
     ]
     named = [one for value in options for one in (value if isinstance(value, tuple) else [value])]
-    digest = hashlib.sha256()
-    for path in (one for one in (*inputs, *named) if isinstance(one, Path)):
-        for file in _files_behind(path):
-            try:
-                status = os.stat(file)  # noqa: PTH116
-            except FileNotFoundError:
-                continue
-            # Copying tools put the modification time back, but cannot do so for the change time.
-            digest.update(repr((file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-    return digest.hexdigest()
+    paths = [one for one in (*inputs, *named) if isinstance(one, Path)]
+    # A sum, so that millions of files need no sorting.
+    return f"{sum(_stamp(file) for path in paths for file in _files_behind(path)) % 2**80:020x}"
 
 
 def _files_behind(pattern: Path) -> Iterator[str]:
@@ -54,9 +47,19 @@ def _files_behind(pattern: Path) -> Iterator[str]:
     with suppress(InputError):
         for path in expand(pattern):
             if path.is_dir():
-                yield from (file for file in visible_files(path) if not file.endswith(LOG_SUFFIXES))
+                yield from (file.path for file in visible_files(path) if not file.name.endswith(LOG_SUFFIXES))
             else:
                 yield str(path)
+
+
+def _stamp(file: str) -> int:
+    try:
+        status = os.stat(file)  # noqa: PTH116 - a Path for each file would double the time
+    except OSError:
+        return 0
+    # Copying tools put the modification time back, but cannot do so for the change time.
+    stamp = f"{file!a} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return int.from_bytes(hashlib.blake2s(stamp.encode()).digest())
 
 
 def _plain(value: Any) -> Any:

@@ -1,9 +1,6 @@
 """Runs a scan's chunks in this process, helped by worker processes."""
 
-import os
 import pickle
-import signal
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -12,21 +9,17 @@ from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cloudpickle
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from skysift.components import Executor
-
-if TYPE_CHECKING:
-    from loky import ProcessPoolExecutor
+from skysift.workers import worker_process
 
 Work = Callable[[Any], Any]
 Jobs = SimpleQueue[tuple[Future[Any], Any] | None]
-
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 _work: Work
 
@@ -86,14 +79,6 @@ def _serve_here(work: Work, jobs: Jobs) -> None:
     _serve(work, jobs)
 
 
-def worker_process() -> "ProcessPoolExecutor":
-    """One process of one thread, which leaves Ctrl-C to this one and dies with it."""
-    # Unlike multiprocessing, loky neither forks after OpenMP has started nor runs the user's script again.
-    from loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
-
-
 def _start_process(packed: bytes, jobs: Jobs, stack: ExitStack) -> None:
     """A worker that takes its first chunk only when it is ready, so that a short scan never waits for it."""
     process = worker_process()
@@ -105,18 +90,6 @@ def _start_process(packed: bytes, jobs: Jobs, stack: ExitStack) -> None:
         return process.submit(_do, chunk).result()
 
     ready.add_done_callback(lambda _: Thread(target=partial(_serve, send, jobs), daemon=True).start())
-
-
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and die with it even if it is killed outright."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=watch, daemon=True).start()
 
 
 def _unpack(packed: bytes) -> None:

@@ -1,5 +1,7 @@
 """The `skysift` command. Each verb comes from a plugin's record, and is imported only when it is called."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -56,6 +58,8 @@ def skysift(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0 when done, 2 on bad input or usage, and 1 with a traceback on a fault of ours."""
+    # A last garbage collection would take a quarter of a second, to free memory that is about to go.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="skysift")
     except InputError as error:

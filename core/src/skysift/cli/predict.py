@@ -1,16 +1,16 @@
 """`predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skysift.cli import SchedulerOption, SetOption, WorkersOption, parse_settings, print_counts, say
-from skysift.executors import choose_executor
-from skysift.options import as_inputs
-from skysift.scan import ScanSummary, scan
-from skysift.trained import load
 from skysift.whole_files import check_output
+from skysift.workers import started_early
+
+if TYPE_CHECKING:
+    from skysift.scan import ScanSummary
 
 
 def predict(
@@ -26,13 +26,20 @@ def predict(
     If it is interrupted, the same command resumes it.
     """
     check_output(output, [model])
-    executor = choose_executor(workers, scheduler)
-    trained = load(model).for_pool(parse_settings(settings))
-    print_scan(scan(trained, as_inputs(inputs), output, executor))
+    with started_early((workers or 1) - 1):
+        # Imported only now, side by side with the workers.
+        from skysift.executors import choose_executor
+        from skysift.options import as_inputs
+        from skysift.scan import scan
+        from skysift.trained import load
+
+        executor = choose_executor(workers, scheduler)
+        trained = load(model).for_pool(parse_settings(settings))
+        print_scan(scan(trained, as_inputs(inputs), output, executor))
     say(f"Wrote {output}")
 
 
-def print_scan(pool: ScanSummary) -> None:
+def print_scan(pool: "ScanSummary") -> None:
     for note in pool.notes[:10]:
         say(note)
     say(f"Pool: {pool.rows:,} rows, {pool.scored:,} scored, {pool.rows - pool.scored:,} not scored")
