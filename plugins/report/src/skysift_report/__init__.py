@@ -14,3 +14,9 @@ def skysift_commands() -> list[Record]:
             options="skysift_report.audit.options:Audit",
         )
     ]
+
+
+@hookimpl
+def skysift_outputs() -> list[Record]:
+    summary = "report.html, and its figures as PDF files"
+    return [Record("report", summary, "skysift_report.page.output:HtmlReport")]

@@ -10,3 +10,7 @@ def percent(share: float) -> str:
     if 0.995 <= share < 1:
         return ">99%"
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
+
+
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"

@@ -41,7 +41,8 @@ def unread_columns(recipe: Recipe) -> list[str]:
 
 def find_shortcuts(labelled: Labelled, answer: str, named: Sequence[str], seed: int) -> Iterator[Finding]:
     """`answer` is the label's own column, and `named` are the user's further ones."""
-    rows = labelled.take(by_class(labelled, MOST_ROWS, seed))
+    real = np.flatnonzero(labelled.scored)
+    rows = labelled.take(real[by_class(labelled.y[real], labelled.task, MOST_ROWS, seed)])
     fold = deal_folds(rows.star, rows.y, rows.task, FOLDS, seed)
     # The expected one-hot label is each class's probability, so one regressor serves every task.
     truth = np.eye(len(rows.task.classes))[rows.y] if rows.task.classes else rows.y

@@ -1,0 +1,59 @@
+"""What several parts of the page need to know of a search, worked out once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from skysift import Search, Stars
+from skysift_report.sampling import by_class
+
+
+class Scene:
+    def __init__(self, search: Search) -> None:
+        self.search, self.model, self.task = search, search.model, search.model.task
+        self.selection = search.selection.summary
+        self.seen = self.model.evaluation.predictions
+        """The labelled rows, as predicted by models that never saw them."""
+        self.stars = self.model.training.stars.take(self.model.evaluation.rows)
+        """Their measurements."""
+
+    def sample(self, most: int) -> np.ndarray:
+        """Places in `seen`, one for a star, with the rare classes kept."""
+        first = np.unique(self.model.evaluation.star, return_index=True)[1]
+        return first[by_class(self.seen.y[first], self.task, most, self.model.recipe.seed)]
+
+    def prepared(self, rows: np.ndarray) -> Stars:
+        """Those rows of `seen`, with their features and spectra."""
+        labelled = self.search.labelled
+        return labelled.stars.take(np.flatnonzero(labelled.scored)[self.model.evaluation.rows[rows]])
+
+    @cached_property
+    def sought(self) -> int | None:
+        """The class that the list is of."""
+        if self.task.kind == "binary":
+            return 1
+        name = self.selection["searched_for"]
+        return self.task.classes.index(name) if name in self.task.classes else None
+
+    @cached_property
+    def cut(self) -> float | None:
+        """With two classes and a list, the lowest score on it."""
+        return self.selection["threshold"] if self.task.kind == "binary" else None
+
+    @cached_property
+    def called(self) -> np.ndarray:
+        """The class each row of `seen` is given."""
+        if self.cut is None:
+            return self.seen.calibrated.argmax(axis=1)
+        return (self.seen.score >= self.cut).astype(np.intp)
+
+    @property
+    def rule(self) -> str:
+        """How `called` is decided, as a sentence."""
+        if self.cut is None:
+            return "Each star is given its most probable class."
+        return "A star is called positive if it scores high enough to make this list."
+
+    @property
+    def target(self) -> str:
+        return self.model.recipe.data.target or ""
