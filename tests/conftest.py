@@ -1,4 +1,5 @@
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,33 @@ settings.load_profile("quick")
 # Parallel test workers already fill the cores.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Stops any other address before it is looked up, and fails the test even if that error is swallowed."""
+    strays, look_up, connect = [], socket.getaddrinfo, socket.socket.connect
+
+    def allow(host):
+        if host not in ("127.0.0.1", "::1", "localhost"):
+            strays.append(host)
+            raise AssertionError(f"a test tried to reach {host}")
+
+    def checked_look_up(host, *arguments, **options):
+        allow(host)
+        return look_up(host, *arguments, **options)
+
+    def checked_connect(self, address):
+        if self.family in (socket.AF_INET, socket.AF_INET6):
+            allow(address[0])
+        return connect(self, address)
+
+    monkeypatch.setattr(socket, "getaddrinfo", checked_look_up)
+    monkeypatch.setattr(socket.socket, "connect", checked_connect)
+    # A proxy on loopback would carry a request past this check.
+    monkeypatch.setenv("no_proxy", "*")
+    yield
+    assert not strays
 
 
 @pytest.fixture(scope="session")

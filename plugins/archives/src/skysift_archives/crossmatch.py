@@ -9,10 +9,10 @@ import pyarrow as pa
 import typer
 from pydantic import Field
 
-from skysift import Component, InputError, Names, SkyIndex, as_inputs, separation, validate
+from skysift import Component, InputError, Names, SkyIndex, as_inputs, row_of, separation, validate
 from skysift.tables import check_table_output
 from skysift_archives.column_types import typed
-from skysift_archives.matches import Matches, row_of, side_by_side
+from skysift_archives.matches import Matches, side_by_side
 from skysift_archives.proper_motion import find_motion
 from skysift_archives.result import Result
 from skysift_archives.shell import OutputOption, given, with_options

@@ -5,9 +5,8 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from skysift import SkyIndex
+from skysift import SkyIndex, row_of
 from skysift.tables import described
 
 
@@ -65,13 +64,6 @@ class Matches:
         counts = ", ".join(f"{name} {rows.sum():,}" for name, rows in self.flags.items() if rows.any())
         matched = f"{place}: {self.found.sum():,} of {len(self.rows):,} rows matched"
         return f"{matched} ({counts})" if counts else matched
-
-
-def row_of(ids: pa.Array, among: pa.Array) -> np.ndarray:
-    """The first row of `among` with each id, or -1. A blank matches nothing."""
-    if ids.type != among.type:
-        ids, among = ids.cast(pa.string()), among.cast(pa.string())
-    return pc.index_in(ids, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def side_by_side(*tables: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """Makes a command of an options model, so that the shell and Python take the same options."""
 
 from collections.abc import Callable
-from inspect import Parameter, signature
+from inspect import Parameter, get_annotations, signature
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -22,7 +22,8 @@ def with_options(model: type[Component]) -> Callable[[Command], Command]:
         *own, _ = signature(command).parameters.values()
         named = {parameter.name for parameter in own}
         # A service's own options come before those that all share.
-        names = sorted(model.model_fields, key=lambda name: name not in model.__annotations__)
+        depth = {name: at for at, kind in enumerate(model.__mro__) for name in get_annotations(kind)}
+        names = sorted(model.model_fields, key=depth.__getitem__)
         options = [_option(name, model.model_fields[name]) for name in names if name not in named]
         command.__signature__ = signature(command).replace(parameters=[*own, *options])  # type: ignore[attr-defined]
         return command

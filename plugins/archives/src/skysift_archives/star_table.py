@@ -76,7 +76,7 @@ class StarTable:
         """The year of the positions, if the table gives it as Gaia's do."""
         if not (column := self.first.find("ref_epoch")):
             return None
-        years = numbers(next(iter(self.first.chunks([column])))()[column], f"{self.name}: {column}")
+        years = numbers(next(iter(self.first.tables([column])))[column], f"{self.name}: {column}")
         years = np.unique(years[np.isfinite(years)])
         if len(years) > 1:
             raise InputError(
@@ -88,5 +88,5 @@ class StarTable:
     def _chunks(self) -> Iterator[pa.Table]:
         names = list(dict.fromkeys(self.first.schema.names))
         for catalogue in chain([self.first], self._catalogues):
-            for chunk in catalogue.chunks([catalogue.require(name) for name in names]):
-                yield chunk().rename_columns(names)
+            for chunk in catalogue.tables([catalogue.require(name) for name in names]):
+                yield chunk.rename_columns(names)
