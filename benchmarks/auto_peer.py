@@ -1,0 +1,23 @@
+"""AutoGluon's side of benchmarks/auto.py, run by an interpreter that has it. Arguments: a folder, seconds."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from autogluon.tabular import TabularPredictor
+
+folder, seconds = Path(sys.argv[1]), float(sys.argv[2])
+train, test = pd.read_parquet(folder / "train.parquet"), pd.read_parquet(folder / "test.parquet")
+metric = "average_precision" if train["label"].nunique() == 2 else "log_loss"
+
+started = time.perf_counter()
+predictor = TabularPredictor("label", eval_metric=metric, path=str(folder / "models"), verbosity=1)
+# Bagged, as its best preset is. Testing whether to stack, and stacking, would use up so short a limit.
+predictor.fit(train, time_limit=seconds, presets="best_quality", dynamic_stacking=False, num_stack_levels=0)
+report = {"seconds": time.perf_counter() - started, "models": predictor.model_names()}
+
+np.save(folder / "probabilities.npy", predictor.predict_proba(test).to_numpy())
+(folder / "report.json").write_text(json.dumps(report))

@@ -1,0 +1,10 @@
+"""Options that `compare` and `tune` share."""
+
+from typing import Annotated
+
+import typer
+
+WorkersOption = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="Processes that fit. By default one a core, up to 8.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,1 @@
+"""The `auto` model: mine the hard rows, race the contenders on them, blend the survivors."""

@@ -1,0 +1,1 @@
+"""`compare`: a grid of variants on identical folds."""

@@ -1,0 +1,133 @@
+"""Runs every cell of a comparison on the same stars and folds."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from skysift import InputError, Recipe, Settings, chosen_metrics, progress
+from skysift_tuning.compare.options import Compare
+from skysift_tuning.fits import Fit, Fitter, Variant, describe_failure
+from skysift_tuning.pairing import Measured
+from skysift_tuning.readings import Reading, on_common_stars, preparation_of, read
+
+
+@dataclass
+class Cell:
+    labels: dict[str, str]
+    settings: Settings
+    failure: str = ""
+    seconds: float = 0
+    """Of fitting and scoring, summed over the folds."""
+    resumed: bool = False
+    metrics: dict[str, float] = field(default_factory=dict)
+    headline: Measured = field(init=False)
+
+    @property
+    def name(self) -> str:
+        return " / ".join(self.labels.values())
+
+    @contextmanager
+    def failing_alone(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.failure = describe_failure(error)
+
+
+class Study:
+    """Checks the cells and reads their stars. A cell that cannot run keeps its cause, and the rest go on."""
+
+    def __init__(self, recipe: Recipe, options: Compare) -> None:
+        self.cells = [Cell(labels, settings) for labels, settings in options.cells()]
+        if len(self.cells) < 2:
+            raise InputError(
+                "compare: nothing to compare. Add --vary model.use=lightgbm,svm, or a [compare.grid] table."
+            )
+        sharing: dict[str, list[tuple[Cell, Recipe]]] = {}
+        for cell in self.cells:
+            with cell.failing_alone():
+                varied = vary(recipe, cell.settings)
+                sharing.setdefault(preparation_of(varied), []).append((cell, varied))
+        readings = self._read(sharing)
+        self._require_a_survivor()
+        self.stars_read = max(np.count_nonzero(reading.rows_by_star) for reading in readings.values())
+        self.variants: list[tuple[Cell, Variant]] = []
+        for key, reading in zip(readings, on_common_stars(list(readings.values())), strict=True):
+            for cell, varied in sharing[key]:
+                with cell.failing_alone():
+                    variant = Variant(varied, reading)
+                    _ = variant.pipeline
+                    self.variants.append((cell, variant))
+        self._require_a_survivor()
+        self._require_identical_folds()
+        self.first = self.variants[0][1]
+        self.metrics = chosen_metrics(recipe, self.first.reading.labelled.task)
+
+    @property
+    def stars(self) -> int:
+        return int(np.count_nonzero(self.first.reading.rows_by_star))
+
+    def run(self, fitter: Fitter) -> None:
+        jobs = [job for _, variant in self.variants for job in variant.jobs]
+        fits = progress(fitter.fit(jobs), "Fitting the cells' folds", len(jobs))
+        for cell, variant in self.variants:
+            self._measure(cell, variant, list(islice(fits, len(variant.jobs))))
+        next(fits, None)  # Lets the progress bar end.
+        self._require_a_survivor()
+
+    def _measure(self, cell: Cell, variant: Variant, fits: list[Fit]) -> None:
+        cell.failure = next((fit.failure for fit in fits if fit.failure), "")
+        if not cell.failure:
+            with cell.failing_alone():
+                evaluation = variant.evaluation(fits)
+                cell.seconds, cell.resumed = (
+                    sum(fit.seconds for fit in fits),
+                    all(fit.resumed for fit in fits),
+                )
+                cell.metrics = {
+                    name: one.measure(evaluation.predictions) for name, one in self.metrics.items()
+                }
+                cell.headline = Measured.of(evaluation, next(iter(self.metrics.values())))
+
+    def _read(self, sharing: dict[str, list[tuple[Cell, Recipe]]]) -> dict[str, Reading]:
+        readings = {}
+        for key, ((first, recipe), *others) in sharing.items():
+            with first.failing_alone():
+                readings[key] = read(recipe)
+            for cell, _ in others:
+                cell.failure = first.failure
+        return readings
+
+    def _require_a_survivor(self) -> None:
+        if all(cell.failure for cell in self.cells):
+            raise InputError("\n".join(islice(dict.fromkeys(cell.failure for cell in self.cells), 5)))
+
+    def _require_identical_folds(self) -> None:
+        def tested(variant: Variant) -> tuple[object, ...]:
+            labelled, recipe = variant.reading.labelled, variant.recipe
+            rows = labelled.scored
+            arrays = labelled.y[rows].tobytes(), variant.pipeline.fold[rows].tobytes()
+            return labelled.stars.id.filter(rows), *arrays, labelled.task, recipe.seed
+
+        (first, variant), *others = self.variants
+        wanted = tested(variant)
+        for cell, variant in others:
+            if tested(variant) != wanted:
+                raise InputError(
+                    f"compare: {first.name} and {cell.name} differ in their stars, labels or folds, "
+                    "so their scores do not compare. Run one study for each, with --set."
+                )
+
+
+def vary(recipe: Recipe, settings: Settings) -> Recipe:
+    """The recipe with the settings. A model that takes no graph is excused the recipe's."""
+    try:
+        return recipe.with_settings(settings)
+    except InputError:
+        if recipe.graph and not any(key.startswith("graph") for key in settings):
+            with suppress(InputError):
+                return recipe.with_settings({**settings, "graph": "none"})
+        raise

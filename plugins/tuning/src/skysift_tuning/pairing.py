@@ -1,0 +1,48 @@
+"""Differences between variants scored on the same stars, whose shared luck cancels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skysift import Evaluation, Metric
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A metric's value, and its value on each bootstrap draw of the stars."""
+
+    value: float
+    draws: np.ndarray
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, metric: Metric) -> "Measured":
+        draws = [metric.measure(resample) for resample in evaluation.resamples()]
+        return cls(metric.measure(evaluation.predictions), np.array(draws))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = np.quantile([self.value, *self.draws], [0.025, 0.975])
+        return float(min(low, self.value)), float(max(high, self.value))
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    low: float
+    high: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def difference(one: Measured, other: Measured, rivals: list[Measured]) -> Difference:
+    """`one` minus `other`, with a 95% interval that allows for `other` being the luckiest of `rivals`.
+
+    It is as wide as is needed to hold for all the rivals at once, as in Hsu's comparisons with the best.
+    """
+    gaps = np.array([one.draws - rival.draws for rival in rivals])
+    errors = np.maximum(gaps.std(axis=1, keepdims=True), 1e-12)
+    worst = (np.abs(gaps - gaps.mean(axis=1, keepdims=True)) / errors).max(axis=0)
+    value, margin = one.value - other.value, float(np.quantile(worst, 0.95) * np.std(one.draws - other.draws))
+    return Difference(value, value - margin, value + margin)

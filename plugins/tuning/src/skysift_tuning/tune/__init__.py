@@ -1,0 +1,1 @@
+"""`tune`: a search of the options, scored on stars that it never saw."""

@@ -1,0 +1,162 @@
+"""The search. It reads only the folds' scores: those of the hold-out wait until it has ended."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from math import prod
+
+import numpy as np
+import optuna
+from optuna.trial import TrialState
+
+from skysift import Calibration, InputError, Predictions, Recipe, Settings, chosen_metrics, progress
+from skysift_tuning.fits import Fit, Fitter, Variant, describe_failure
+from skysift_tuning.readings import preparation_of, read
+from skysift_tuning.tune.options import Tune
+from skysift_tuning.tune.space import Space
+
+DEFAULT_TRIALS = 30
+MOST_IN_A_WHOLE_GRID = 10_000
+FINISHED, PRUNED, FAILED, OUT_OF_TIME = "finished", "pruned", "failed", "out of time"
+
+
+@dataclass
+class Trial:
+    settings: Settings
+    state: str = FINISHED
+    score: float = np.nan
+    """The mean over the folds that it ran. The best of these is too high, having been picked for it."""
+    folds: int = 0
+    seconds: float = 0
+    resumed: bool = True
+    cause: str = ""
+
+
+@dataclass
+class Outcome:
+    trial: Trial
+    variant: Variant
+    fits: list[Fit] = field(default_factory=list)
+
+
+class Search:
+    """Trial 0 is the recipe as it stands. The same seed asks for the same trials, which is how it resumes."""
+
+    def __init__(self, recipe: Recipe, options: Tune, space: Space) -> None:
+        self.started, self.options, self.space = time.monotonic(), options, space
+        self.recipe = recipe.with_settings({"evaluate.holdout": options.holdout})
+        self.length = self._length()
+        self.readings = {preparation_of(self.recipe): read(self.recipe)}
+        self.plain = self.best = Outcome(Trial({}), Variant(self.recipe, *self.readings.values()))
+        self.name, self.metric = next(
+            iter(chosen_metrics(recipe, self.plain.variant.pipeline.labelled.task).items())
+        )
+        self.trials: list[Trial] = []
+
+    def run(self, fitter: Fitter) -> None:
+        self._fit(self.plain, fitter, lambda score, fold: "")
+        if self.plain.trial.cause:
+            raise InputError(self.plain.trial.cause)
+        self.trials.append(self.plain.trial)
+        study = optuna.create_study(
+            direction="maximize" if self.metric.higher_is_better else "minimize",
+            sampler=optuna.samplers.TPESampler(seed=self.recipe.seed, n_startup_trials=8),
+            pruner=optuna.pruners.MedianPruner(4) if self.options.prune else optuna.pruners.NopPruner(),
+        )
+        for asked, settings in progress(islice(self._proposals(study), self.length), "Trials", self.length):
+            self.trials.append(trial := self._try(settings, asked, fitter))
+            states = {FINISHED: TrialState.COMPLETE, PRUNED: TrialState.PRUNED}
+            study.tell(
+                asked,
+                trial.score if trial.state == FINISHED else None,
+                states.get(trial.state, TrialState.FAIL),
+            )
+            if trial.state == OUT_OF_TIME or (self._out_of_time() and not trial.resumed) or self._hopeless():
+                break
+        if all(trial.cause for trial in self.trials[1:]):
+            raise InputError(f"tune.space: every trial failed. {self.trials[1].cause}")
+
+    def _try(self, settings: Settings, asked: optuna.Trial, fitter: Fitter) -> Trial:
+        def reason_to_stop(score: float, fold: int) -> str:
+            asked.report(score, fold)
+            late = self._out_of_time() and not trial.resumed
+            return PRUNED if asked.should_prune() else OUT_OF_TIME if late else ""
+
+        trial = Trial(settings)
+        try:
+            outcome = Outcome(trial, self._variant(settings))
+        except InputError as error:
+            return Trial(settings, FAILED, resumed=False, cause=describe_failure(error))
+        self._fit(outcome, fitter, reason_to_stop)
+        sign = 1 if self.metric.higher_is_better else -1
+        if trial.state == FINISHED and sign * (trial.score - self.best.trial.score) > 0:
+            self.best = outcome
+        return trial
+
+    def _fit(self, outcome: Outcome, fitter: Fitter, reason_to_stop: Callable[[float, int], str]) -> None:
+        trial, jobs, scores = outcome.trial, outcome.variant.jobs, []
+        with closing(fitter.fit(jobs)) as fits:
+            for fold, fit in enumerate(fits):
+                trial.resumed &= fit.resumed
+                if fit.failure:
+                    trial.state, trial.cause = FAILED, fit.failure
+                    return
+                outcome.fits.append(fit)
+                scores.append(self._measure(fit.scores, fold))
+                trial.score, trial.folds, trial.seconds = (
+                    float(np.mean(scores)),
+                    fold + 1,
+                    trial.seconds + fit.seconds,
+                )
+                if (reason := reason_to_stop(trial.score, fold)) and trial.folds < len(jobs):
+                    trial.state = reason
+                    return
+
+    def _measure(self, scores: np.ndarray, fold: int) -> float:
+        pipeline = self.plain.variant.pipeline
+        labelled = pipeline.labelled
+        y = labelled.y[labelled.scored & (pipeline.fold == fold)]
+        calibration = Calibration.fit(scores, y, labelled.task, self.recipe.evaluate)
+        return self.metric.measure(Predictions(labelled.task, y, scores, calibration.apply(scores)))
+
+    def _variant(self, settings: Settings) -> Variant:
+        recipe, plain = self.recipe.with_settings(settings), self.plain.variant.reading
+        if (key := preparation_of(recipe)) not in self.readings:
+            # Only the latest is kept: a range over a feature's option gives a new one each time.
+            self.readings = {preparation_of(self.recipe): plain, key: read(recipe)}
+        if not np.array_equal(self.readings[key].rows_by_star, plain.rows_by_star):
+            raise InputError("These settings change which stars are usable, so their score does not compare.")
+        return Variant(recipe, self.readings[key])
+
+    def _proposals(self, study: optuna.Study) -> Iterator[tuple[optuna.Trial, Settings]]:
+        if self.options.method == "grid":
+            grid = {key: values.grid(self.options.points) for key, values in self.space.items()}
+            shape = [len(values) for values in grid.values()]
+            for at in np.random.default_rng(self.recipe.seed).choice(prod(shape), self.length, replace=False):
+                places = zip(grid, np.unravel_index(at, shape), strict=True)
+                yield study.ask(), {key: grid[key][place] for key, place in places}
+        else:
+            while True:
+                asked = study.ask()
+                yield asked, {key: values.draw(asked, key) for key, values in self.space.items()}
+
+    def _length(self) -> int | None:
+        """The number of trials after the first, or None if only time limits it."""
+        options = self.options
+        if options.method == "bayesian":
+            return options.trials or (None if options.seconds else DEFAULT_TRIALS)
+        size = prod(len(values.grid(options.points)) for values in self.space.values())
+        if size > MOST_IN_A_WHOLE_GRID and not (options.trials or options.seconds):
+            raise InputError(
+                f"tune: a grid of {size:,} points, over {MOST_IN_A_WHOLE_GRID:,}. Give --trials or --seconds."
+            )
+        return min(size, options.trials or MOST_IN_A_WHOLE_GRID)
+
+    def _out_of_time(self) -> bool:
+        return time.monotonic() - self.started > (self.options.seconds or np.inf)
+
+    def _hopeless(self) -> bool:
+        """A misspelt key fails every trial, and should not use up the budget."""
+        return len(self.trials) > DEFAULT_TRIALS and all(trial.cause for trial in self.trials[1:])

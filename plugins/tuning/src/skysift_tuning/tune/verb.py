@@ -1,0 +1,63 @@
+"""`skysift.tune`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import optuna
+
+from skysift import RecipeLike, Settings, check_output, load_recipe, writing
+from skysift.tables import to_astropy
+from skysift_tuning.fits import Fitter
+from skysift_tuning.tune.options import Tune
+from skysift_tuning.tune.result import Tuned
+from skysift_tuning.tune.search import Search
+from skysift_tuning.tune.space import space_of
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+
+def tune(
+    recipe: RecipeLike,
+    output: str | Path | None = None,
+    *,
+    trials: int | None = None,
+    seconds: float | None = None,
+    data: Any = None,
+    settings: Settings | None = None,
+    workers: int | None = None,
+) -> "Table":
+    """A row for each trial. `meta` holds the best `settings`, their `recipe` and their unseen `metrics`.
+
+    `output` gets the tuned recipe, and lets the search resume.
+    """
+    given = {"tune.trials": trials, "tune.seconds": seconds, "data.path": data}
+    loaded = load_recipe(
+        recipe, {**(settings or {}), **{key: one for key, one in given.items() if one is not None}}
+    )
+    options, path = loaded.commands.get("tune", Tune()), Path(output) if output else None
+    assert isinstance(options, Tune)
+    if path:
+        check_output(path, loaded.files)
+    search = Search(loaded, options, space_of(loaded, options.space))
+    with Fitter(workers, path and path.with_name(f".{path.name}.fits")) as fitter, _quiet_optuna():
+        search.run(fitter)
+    tuned = Tuned(loaded, search)
+    if path:
+        with writing(path, loaded.files) as draft:
+            draft.write_text(tuned.to_toml(), encoding="utf-8")
+    table = to_astropy(tuned.table())
+    table.meta.update(tuned.summary(), recipe=tuned.recipe)
+    return table
+
+
+@contextmanager
+def _quiet_optuna() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
