@@ -43,6 +43,7 @@ def test_class_names():
         (["sdB", "WD"], {"positive": "sdO"}, "no class 'sdO'"),
         (["1", "0", "?"], {}, "'\\?' stands among 0 and 1"),
         (["1", "0", "-1"], {}, "'-1' stands among 0 and 1"),
+        (["a", "b", "c" * 57], {}, "too long"),
         (np.linspace(0, 1, 200), {}, "use data.target"),
     ],
 )

@@ -21,6 +21,7 @@ from skysift.tables import Input, name_of, numbers, text
 TRUTH_PAIRS = ({"0", "1"}, {"f", "t"}, {"n", "y"})
 TWO_CLASSES = Task(("negative", "positive"))
 MOST_CLASSES = 100
+LONGEST_CLASS_NAME = 56
 
 
 class Data(Component):
@@ -138,6 +139,10 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
     elif {"0", "1"} <= names.keys() and not all(key.isdigit() for key in names):
         odd = next(names[key] for key in names if not key.isdigit())
         raise InputError(f"{place}: {odd!r} stands among 0 and 1. Blank it, or set data.positive.")
+    elif too_long := [
+        name for name in names.values() if len(name.encode("unicode_escape")) > LONGEST_CLASS_NAME
+    ]:
+        raise InputError(f"{place}: {too_long[0]!r} is too long to name a FITS column. Shorten it.")
     else:
         index = {key: at for at, key in enumerate(sorted(names))}
         task = Task(tuple(names[key] for key in index))

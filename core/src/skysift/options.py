@@ -72,7 +72,7 @@ def validate(model: type[Options], values: Mapping[str, Any], place: str, siblin
             elif problem["type"] == "missing":
                 problems[key] = f"{key}: required. Set it in the recipe or with --set {key}=..."
             elif problem["type"] == "value_error":
-                problems[key] = f"{key}: {problem['ctx']['error']}"
+                problems[key] = f"{key}: {problem['ctx']['error']}".removeprefix(": ")
             else:
                 problems.setdefault(key, f"{key}: {problem['msg']}, not {problem['input']!r}.")
         raise InputError("\n".join(problems.values())) from None

@@ -39,7 +39,7 @@ class Entry:
         except Exception as error:
             raise InputError(
                 f"The {self.kind} {self.name} failed to load: {type(error).__name__}: {error}. "
-                f"Reinstall the plugin {self.plugin}."
+                f"Reinstall the plugin {self.plugin}, or run: skysift plugin check {self.plugin}"
             ) from error
 
 

@@ -69,6 +69,8 @@ def to_astropy(table: pa.Table) -> "Table":
             values = array.fill_null(False).to_numpy()
         elif pa.types.is_integer(field.type):
             values = array.fill_null(0).to_numpy()
+            # FITS and VOTable have no signed byte.
+            values = values.astype(np.int16) if values.dtype == np.int8 else values
             limits = np.iinfo(values.dtype)
             options["fill_value"] = limits.min or limits.max
         else:
