@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import skysift
-from skysift import GraphBuilder, Model
+from skysift import GraphBuilder, Model, estimator_scores
 from skysift_devkit.comparison import ROUNDING, require_same
 from skysift_devkit.declarations import rebuilt
 from skysift_devkit.promises import require
@@ -46,11 +46,11 @@ class ModelTrial(Trial):
     def check_output(self) -> None:
         task, score, y = self.split.task, self.result, self.split.unseen.y
         assert y is not None
-        by_class = task.kind == "multiclass" or self._method(self.loaded) == "predict_proba"
+        by_class = task.kind == "multiclass"
         shape = (len(y), len(task.classes)) if by_class else (len(y),)
         require(
             score.shape == shape,
-            f"For {task.kind}, {self._method(self.loaded)} gives the shape {score.shape}, not {shape}.",
+            f"For {task.kind}, the scores have the shape {score.shape}, not {shape}.",
             f"Follow scikit-learn's shapes, or take {task.kind} out of tasks.",
         )
         require(np.isfinite(score).all(), "A score is not finite.", "Fill missing features (NaN) yourself.")
@@ -66,8 +66,9 @@ class ModelTrial(Trial):
         score = self._score(loaded, self.inputs()["x"])
         require_same(self.result, score, "The scores change in a model file", tolerance=ROUNDING)
         # What `build` makes need not be able to score; if it can, it must agree.
-        if hasattr(self.fitted, method := self._method(loaded)):
-            fitted = self._score(self.fitted, self.inputs()["x"], method)
+        method = "decision_function" if hasattr(loaded, "decision_function") else "predict_proba"
+        if hasattr(self.fitted, method if self.split.task.classes else "predict"):
+            fitted = self._score(self.fitted, self.inputs()["x"])
             require_same(fitted, score, "load(save(fitted)) scores unlike fitted", tolerance=ROUNDING)
 
     def check_chunks(self) -> None:
@@ -81,10 +82,5 @@ class ModelTrial(Trial):
         estimator.fit(inputs["sample"].x, inputs["sample"].y, **inputs["keywords"], **self.graph)
         return estimator
 
-    def _method(self, estimator: Any) -> str:
-        if not self.split.task.classes:
-            return "predict"
-        return "decision_function" if hasattr(estimator, "decision_function") else "predict_proba"
-
-    def _score(self, estimator: Any, x: np.ndarray, method: str = "") -> np.ndarray:
-        return np.array(getattr(estimator, method or self._method(estimator))(x, **self.graph), float)
+    def _score(self, estimator: Any, x: np.ndarray) -> np.ndarray:
+        return estimator_scores(estimator, self.split.task, x, **self.graph)
