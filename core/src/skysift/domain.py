@@ -115,6 +115,8 @@ def _cluster(points: np.ndarray, most: int, random: np.random.Generator) -> np.n
 
     points = _without_wildest(points, 0.01)
     count = int(np.clip(len(points) // STARS_PER_REGION, 1, most))
+    if count == 1:
+        return points.mean(axis=0, keepdims=True)
     return kmeans(points, points[random.choice(len(points), count, replace=False)], thresh=1e-3)[0]
 
 

@@ -1,10 +1,12 @@
 """The recipe's `[select]` table."""
 
+import numpy as np
 from pydantic import Field
 
 from skysift.components import Component
 from skysift.options import Inputs
 
+DEFAULT_TOP = 100
 LONGEST_LIST = 1_000_000
 
 
@@ -29,3 +31,18 @@ class Select(Component):
     """For regression, list the lowest values instead of the highest."""
     explain: int = Field(1000, ge=0, le=100_000)
     """How many candidates get `nearest_known` and `driven_by`. It takes a second reading of the pool."""
+
+    @property
+    def rule(self) -> tuple[str, float]:
+        """The foremost key that cuts the list, and its value."""
+        if self.purity:
+            return "purity", self.purity
+        return ("top", self.top or DEFAULT_TOP) if self.margin is None else ("margin", self.margin)
+
+    @property
+    def budget(self) -> int | None:
+        return self.top or (DEFAULT_TOP if self.rule[0] == "top" else None)
+
+    def allowed(self, margins: np.ndarray) -> int:
+        """How many of these stars, best first, `top` and `margin` let through."""
+        return len((margins if self.margin is None else margins[margins >= self.margin])[: self.budget])

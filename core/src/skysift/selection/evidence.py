@@ -18,11 +18,15 @@ DRAWS = 4000
 CURVE_WEIGHT = 10
 # A list is cut as if the positives were one standard deviation rarer than they seem.
 CAUTIOUS = 0.16
+CAUTIOUS_HIDDEN = 0.3
+SHORT_LIST = 0.3
 # Shares of the known positives at whose scores the background is counted; one is twice the other.
 ANCHORS = (0.35, 0.7)
 # Of the best-scoring background stars, up to this share may be look-alikes that no score tells apart.
 INSEPARABLE = 0.15
 RAREST = 1e-12
+# Negatives added above a cut: as in Clopper-Pearson, an interval's two ends differ by one.
+WARY, FAIR, HOPEFUL = 1.0, 0.5, 0.0
 
 
 def estimate(value: float, low_draws: np.ndarray, high_draws: np.ndarray) -> Estimate:
@@ -50,12 +54,11 @@ class Evidence:
         labels = np.repeat([1, 0], [len(positives), len(negatives)])
         self._slope, offset = fit_log_odds(np.concatenate([positives, negatives]), labels)
         self._offset = offset - logit(labels.mean())
-        hidden = self._draw(np.inf)[2]
-        self.hidden, self._few_hidden = np.quantile(hidden, [0.5, CAUTIOUS])
+        self.hidden = np.quantile(self._draw(np.inf, FAIR)[2], CAUTIOUS_HIDDEN)
         """The share of the labelled negatives that are positives."""
-        draws = self._prevalence_draws()
-        self.prevalence = estimate(np.median(draws), draws, draws)
-        self._likely, self._cautious = np.quantile(draws, [0.5, CAUTIOUS])
+        low, fair, high = map(self._prevalence_draws, (WARY, FAIR, HOPEFUL))
+        self._likely, self._cautious = np.quantile(fair, [0.5, CAUTIOUS])
+        self.prevalence = estimate(self._likely, low, high)
         if stated:
             self._likely = self._cautious = min(stated, self.prevalence["high"])
 
@@ -67,10 +70,10 @@ class Evidence:
         """The chance of being a positive, at the pool's prevalence."""
         log_ratio = self._slope * score + self._offset
         if self.background:
-            # A background star's chance of being a positive is hidden x ratio, which must level off at 1.
+            # A background star's chance of being a positive is hidden x ratio, which must level off.
             hidden = np.clip(self.hidden, RAREST, 1 - RAREST)
-            log_chance = -np.logaddexp(0, -4 * (log_ratio + np.log(hidden))) / 4
-            log_ratio = log_chance - np.log(RAREST - np.expm1(log_chance)) - logit(hidden)
+            log_chance = -np.logaddexp(0, -4 * (log_ratio + np.log(hidden))) / 4 + np.log(1 - INSEPARABLE / 2)
+            log_ratio = log_chance - np.log1p(-np.exp(log_chance)) - logit(hidden)
         if prevalence is None:
             prevalence = self.stated or self._likely
         # Half a star either way keeps the odds finite, and so the order.
@@ -84,10 +87,8 @@ class Evidence:
         These are Benjamini-Hochberg's, on conformal p-values. Where few negatives reach a cut, a list
         passes mostly when they are few by luck, so there the calibration curve has a veto.
         """
-        passing = self._passing(self.pool, self._few_hidden)
-        false = (passing + 1) * self._stands_for(self._cautious, self._few_hidden)
-        if not self.background:
-            false = np.maximum(false, self._smoothed(self.pool, self._cautious))
+        counted = (self._passing(self.pool) + 1) * self.stands_for(self._cautious)
+        false = np.maximum(counted, self._smoothed(self.pool, self._cautious))
         return np.minimum.accumulate(np.minimum(false / self.listed(self.pool), 1)[::-1])[::-1]
 
     def purity(self, cut: np.ndarray | float) -> np.ndarray:
@@ -101,21 +102,30 @@ class Evidence:
         """The purity and the completeness of the list of the best `length` stars."""
         cut, random = self.pool[length - 1], np.random.default_rng(0)
         finds, completeness = [], []
-        # As in Clopper-Pearson, the two ends differ by one negative. A list is no less pure than the
-        # longer one that stops at the next negative, which is all that is known of a very short list.
+        # A list is no less pure than the longer one that stops at the next negative.
+        # That is all that is known of a very short one.
         below = self.negatives[: np.searchsorted(self.negatives, cut)]
         longer = int(self.listed(np.nextafter(below[-1], np.inf) if len(below) else -np.inf))
-        for extra, among in ((1, longer), (0, int(self.listed(cut)))):
-            recall, rate, _ = self._draw(cut, extra)
+        for outlook, among in ((WARY, longer), (HOPEFUL, int(self.listed(cut)))):
+            recall, rate, _ = self._draw(cut, outlook)
             false = np.minimum(random.poisson(rate * self.size * (1 - self._likely)), among)
             finds.append(random.binomial(length, 1 - false / among) if among > length else length - false)
             positives = max(round(self._likely * self.size), 1)
             completeness.append(random.binomial(positives, recall) / positives)
-        share = length / self.listed(cut)
-        return (
-            estimate(float(self.purity(cut)), finds[0] / length, finds[1] / length),
-            estimate(float(self.recall(cut) * share), completeness[0] * share, completeness[1] * share),
-        )
+        purity = estimate(float(self.purity(cut)), finds[0] / length, finds[1] / length)
+        if self.recall(cut) >= SHORT_LIST:
+            share = length / self.listed(cut)
+            return purity, estimate(
+                self.recall(cut) * share, completeness[0] * share, completeness[1] * share
+            )
+        # Averaging the folds thins the very top of the pool's scores, so the known positives mislead there.
+        against = {"value": self._likely, "low": self.prevalence["high"], "high": self.prevalence["low"]}
+        ratios = {end: purity[end] * length / max(against[end] * self.size, 1) for end in purity}
+        return purity, {end: float(min(ratio, 2 * SHORT_LIST)) for end, ratio in ratios.items()}
+
+    def stands_for(self, prevalence: float) -> float:
+        """The pool's negatives for each labelled one."""
+        return max(self.size * (1 - prevalence), 1) / (len(self.negatives) * (1 - self.hidden) + 1)
 
     def negatives_needed(self, purity: float) -> int:
         """How many labelled negatives would put five above the cut of a list this pure."""
@@ -124,43 +134,40 @@ class Evidence:
         length = max(length or self.listed(np.median(self.positives)), 1)
         return int(float(f"{5 * self.size / ((1 - purity) * length):.2g}"))
 
-    def _passing(self, cut: np.ndarray | float, hidden: float) -> np.ndarray:
+    def _passing(self, cut: np.ndarray | float) -> np.ndarray:
         """The labelled negatives at or above the cut, less the positives thought to hide among them."""
-        return np.maximum(_reaching(self.negatives, cut) - hidden * len(self.negatives) * self.recall(cut), 0)
-
-    def _stands_for(self, prevalence: float, hidden: float) -> float:
-        """The pool's negatives for each labelled one."""
-        return max(self.size * (1 - prevalence), 1) / (len(self.negatives) * (1 - hidden) + 1)
+        hiding = self.hidden * len(self.negatives) * self.recall(cut)
+        return np.maximum(_reaching(self.negatives, cut) - hiding, 0)
 
     def _smoothed(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
         """False candidates: a posterior mean, from the calibration curve as prior and the count as data."""
         doubt = np.cumsum(self.stars * (1 - self.probability(self.pool, prevalence)))
         by_curve = doubt[np.searchsorted(-self.pool, -cut, "right") - 1] + RAREST
-        weight = 1 if self.background else CURVE_WEIGHT
-        exposure = 1 / self._stands_for(prevalence, self.hidden) + weight / by_curve
-        return (self._passing(cut, self.hidden) + weight) / exposure
+        exposure = 1 / self.stands_for(prevalence) + CURVE_WEIGHT / by_curve
+        return (self._passing(cut) + CURVE_WEIGHT) / exposure
 
-    def _draw(self, cut: float, extra: float = 0.5) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _draw(self, cut: float, outlook: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Joint posterior draws: the shares of positives and of true negatives above `cut`, and `hidden`."""
         random = np.random.default_rng(1)
         cuts = np.array([cut, *np.quantile(self.positives, 1 - np.array(ANCHORS))])
-        recall, rate = (
-            _shares(self.positives, cuts, 0.5, random),
-            _shares(self.negatives, cuts, extra, random),
-        )
+        recall = _shares(self.positives, cuts, 1 - outlook, random)
+        rate = _shares(self.negatives, cuts, outlook, random)
         if not self.background:
             return recall[0], rate[0], np.zeros(DRAWS)
-        # Background stars for each known positive: the hidden share, plus contaminants that grow down
-        # the list. If those at least double from one anchor to the other, their growth bounds them.
-        near, far = rate[1:] / recall[1:]
-        hidden = near - random.random(DRAWS) ** 2 * np.maximum(far - near, 0)
-        hidden = np.minimum(hidden, far) * (1 - INSEPARABLE * random.random(DRAWS))
+        # The ratio of the shares is the hidden share, plus contaminants that grow down the list.
+        # If those at least double from one anchor to the other, their growth bounds them.
+        near, far = rate[1:] / np.maximum(recall[1:], RAREST)
         if self.stated:
             hidden = np.minimum(self.stated, near)
+        elif outlook == HOPEFUL:
+            hidden = near
+        else:
+            hidden = near - random.random(DRAWS) ** 2 * (far - near).clip(0)
+            hidden *= 1 - INSEPARABLE * random.random(DRAWS)
         hidden = hidden.clip(0, 0.9)
-        return recall[0], np.maximum(rate[0] - hidden * recall[0], 0) / (1 - hidden), hidden
+        return recall[0], (rate[0] - hidden * recall[0]).clip(0) / (1 - hidden), hidden
 
-    def _prevalence_draws(self) -> np.ndarray:
+    def _prevalence_draws(self, outlook: float) -> np.ndarray:
         """From the pool's excess over the negatives, at the cut where that is measured best."""
         cuts = np.quantile(self.positives, np.linspace(0.03, 0.6, 20))
         negatives, recall, seen = len(self.negatives), self.recall(cuts), self.listed(cuts) / self.size
@@ -171,9 +178,11 @@ class Evidence:
             rate / negatives + seen / self.size + rough**2 * recall * (1 - recall) / len(self.positives)
         )
         cut = cuts[np.argmin(variance / gap**2)]
-        recall, rate, _ = self._draw(cut)
+        recall, rate, _ = self._draw(cut, outlook)
         listed = self.listed(cut)
-        seen = np.random.default_rng(2).beta(listed + 0.5, self.size - listed + 0.5, DRAWS)
+        seen = np.random.default_rng(2).beta(
+            listed + 1 - outlook + RAREST, self.size - listed + outlook + RAREST, DRAWS
+        )
         return np.clip((seen - rate) / np.maximum(recall - rate, 1e-6), 0, 1)
 
 

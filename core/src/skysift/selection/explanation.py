@@ -1,6 +1,7 @@
 """Rereads the best candidates from the pool, to say what they resemble and why they score well."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift.preparation import split_steps
+from skysift.errors import InputError
+from skysift.preparation import apply_fixed, split_steps
 from skysift.progress_bars import progress
 from skysift.selection.ranking import Aim
 from skysift.stars import Stars
@@ -18,7 +20,25 @@ NAMED = 3
 MOST_PROBES = 24
 
 
-def reread(aim: Aim, pool: Sequence[Input], ids: pa.Array, merit: np.ndarray) -> tuple[Stars, np.ndarray]:
+def explain(
+    aim: Aim, pool: Sequence[Input], ids: pa.Array, merit: np.ndarray
+) -> tuple[dict[str, np.ndarray], Stars | None, int]:
+    """Two columns, the first candidates after the fixed steps, and how many could not be reread."""
+    count = min(len(ids), aim.model.recipe.select.explain) if pool else 0
+    nearest, drivers = np.full((2, len(ids)), None, object)
+    found, prepared = np.zeros(count, bool), None
+    if count:
+        with suppress(InputError):
+            stars, found = _reread(aim, pool, ids[:count], merit[:count])
+    if found.any():
+        prepared = apply_fixed(split_steps(aim.model.recipe)[0], stars)[0]
+        nearest[:count][found] = _nearest_known(aim, prepared)
+        drivers[:count][found] = _driven_by(aim, stars, prepared)
+        prepared = prepared.take(np.arange(np.cumprod(found).sum()))
+    return {"nearest_known": nearest, "driven_by": drivers}, prepared, int((~found).sum())
+
+
+def _reread(aim: Aim, pool: Sequence[Input], ids: pa.Array, merit: np.ndarray) -> tuple[Stars, np.ndarray]:
     """The pool's rows with these ids that still get these scores, and which of the ids were found so."""
     model, wanted, parts, rows = aim.model, ids.cast(pa.string()), [], 0
     for piece in progress(model.recipe.pool_source.component.pieces(pool), "Rereading the candidates"):
@@ -44,7 +64,7 @@ def reread(aim: Aim, pool: Sequence[Input], ids: pa.Array, merit: np.ndarray) ->
     return stars.take(found[found >= 0]), found >= 0
 
 
-def nearest_known(aim: Aim, prepared: Stars) -> list[str]:
+def _nearest_known(aim: Aim, prepared: Stars) -> list[str]:
     """The ids of the most alike labelled positives; for regression, of any labelled stars."""
     from scipy.spatial import KDTree
 
@@ -61,7 +81,7 @@ def nearest_known(aim: Aim, prepared: Stars) -> list[str]:
     return ["; ".join(ids[at] for at in some) for some in nearest]
 
 
-def driven_by(aim: Aim, stars: Stars, prepared: Stars) -> list[str]:
+def _driven_by(aim: Aim, stars: Stars, prepared: Stars) -> list[str]:
     """How far one fold's score falls when a colour, or a feature, is given its typical value."""
     member = aim.model.members[0]
     features = member.transform(prepared)

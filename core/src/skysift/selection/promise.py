@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from skysift.domain import OUTSIDE
-from skysift.select_options import Select
 from skysift.selection.evidence import Estimate, Evidence
 from skysift.selection.shift import TOLERATED, unexplained
 
-DEFAULT_TOP = 100
 CURVE_POINTS = 60
 # A short list shows little, so the stars down to this quantile of the positives' scores are checked too.
 CHECKED_DOWN_TO = 0.3
@@ -19,7 +17,7 @@ CHECKED_DOWN_TO = 0.3
 
 @dataclass(frozen=True)
 class Census:
-    """Stars, best first, each entry standing for `stars` of them."""
+    """Scores and regions, each entry standing for `stars` stars."""
 
     merit: np.ndarray
     region: np.ndarray
@@ -28,6 +26,12 @@ class Census:
     @classmethod
     def of(cls, merit: np.ndarray, region: np.ndarray) -> "Census":
         return cls(merit, region, np.ones(len(merit), int))
+
+    def __add__(self, other: "Census") -> "Census":
+        """Both, best first."""
+        order = np.argsort(-np.append(self.merit, other.merit), kind="stable")
+        pairs = (self.merit, other.merit), (self.region, other.region), (self.stars, other.stars)
+        return Census(*(np.append(*pair)[order] for pair in pairs))
 
     @cached_property
     def inside(self) -> "Census":
@@ -39,34 +43,27 @@ class Census:
         return np.bincount(self.region[above].astype(int) - OUTSIDE, self.stars[above], minlength=128)
 
 
-def cut_length(options: Select, merit: np.ndarray) -> int:
-    """How many of the best stars `top` and `margin` allow."""
-    ruled = options.purity is not None or options.margin is not None
-    allowed = len(merit) if options.margin is None else int((merit >= options.margin).sum())
-    return min(allowed, options.top or (allowed if ruled else DEFAULT_TOP))
-
-
 @dataclass(frozen=True)
 class Promise:
-    """The new stars of a pool beside the labelled ones. Only those inside the domain are searched."""
+    """The new stars of a pool (best first) beside the labelled ones."""
 
-    options: Select
     pool: Census
     positives: Census
     negatives: Census
     background: bool = False
-    kept: float = 1.0
-    """The share of the known positives that survives the recipe's cuts."""
+    prevalence: float | None = None
+    """As the user states it."""
+    lost: float = 0.0
+    """The share of the known positives that the recipe's cuts lose."""
 
     @cached_property
     def evidence(self) -> Evidence:
         pool, labelled = self.pool.inside, (self.positives.inside.merit, self.negatives.inside.merit)
-        return Evidence(pool.merit, pool.stars, *labelled, self.background, self.options.prevalence)
+        return Evidence(pool.merit, pool.stars, *labelled, self.background, self.prevalence)
 
-    def make(self, longest: int) -> tuple[int, dict[str, Any]]:
-        """The list's length, which is at most `longest`, and the claims for it."""
-        evidence, asked = self.evidence, self.options.purity
-        length = cut_length(self.options, evidence.pool[:longest])
+    def make(self, length: int, asked: float | None = None) -> tuple[int, dict[str, Any]]:
+        """The list's length, cut down to give the purity `asked`, and the claims for it."""
+        evidence = self.evidence
         if asked:
             length = min(length, int((evidence.q_values <= 1 - asked).sum()))
         shift = self._shift(length)
@@ -79,7 +76,7 @@ class Promise:
         claims: dict[str, Any] = {"shift": shift, "negatives": negatives}
         if shift["contradicts"]:
             return 0 if asked else length, claims
-        claims |= {"prevalence": evidence.prevalence, "curve": self._curve(longest)}
+        claims |= {"prevalence": evidence.prevalence, "curve": self._curve()}
         if not length:
             return 0, claims | {"supported": self._supported() if asked else None}
         purity, recall = evidence.describe(length)
@@ -88,13 +85,11 @@ class Promise:
 
     @property
     def _reachable(self) -> float:
-        return self.kept * len(self.positives.inside.merit) / len(self.positives.merit)
+        return (1 - self.lost) * len(self.positives.inside.merit) / len(self.positives.merit)
 
     def _shift(self, length: int) -> dict[str, Any]:
         evidence, groups = self.evidence, (self.pool, self.positives, self.negatives)
-        stands_for = evidence.size * (1 - evidence.prevalence["value"]) / len(evidence.negatives)
-        if self.background:
-            stands_for /= 1 - evidence.hidden
+        stands_for = evidence.stands_for(evidence.prevalence["value"])
 
         def share(cut: float, outside_too: bool = False) -> float:
             pool, positives, negatives = (
@@ -113,9 +108,9 @@ class Promise:
                 return {"purity": float(purity), "stars": stars}
         return None
 
-    def _curve(self, longest: int) -> list[dict[str, float]]:
+    def _curve(self) -> list[dict[str, float]]:
         evidence = self.evidence
-        last = np.clip(evidence.listed(np.quantile(evidence.positives, 0.01)), 1, max(longest, 1))
+        last = max((evidence.pool >= np.quantile(evidence.positives, 0.01)).sum(), 1)
         cuts = np.unique(evidence.pool[np.geomspace(1, last, CURVE_POINTS).astype(int) - 1])[::-1]
         points = zip(evidence.listed(cuts), evidence.purity(cuts), evidence.recall(cuts), strict=True)
         return [

@@ -1,23 +1,15 @@
-"""Turns a table of scores, of any size, into one row a star, best first."""
+"""Ranks stars, one row each, whether the model gives a margin, several classes or a value."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.special import logsumexp, softmax
 
 from skysift.domain import OUTSIDE
 from skysift.errors import InputError, suggest
-from skysift.identity import group_by_star
-from skysift.select_options import LONGEST_LIST
-from skysift.stars import Stars
-from skysift.tables import Catalogue, identifiers, numbers
+from skysift.tables import numbers
 from skysift.trained import TrainedModel
-
-KEPT_ROWS = LONGEST_LIST
-"""Pool rows beyond this many of the best are only counted."""
 
 
 @dataclass(frozen=True)
@@ -108,96 +100,6 @@ class Ranked:
     def any_row(self, rows: np.ndarray) -> np.ndarray:
         """Which stars have a row among `rows`."""
         return np.bincount(self.place[rows], minlength=len(self.row)) > 0
-
-
-@dataclass(frozen=True)
-class Pool:
-    rows: pa.Table
-    """The best scored rows."""
-    identities: Stars
-    ranked: Ranked
-    rest: pa.Table
-    """How many other new `stars` have each `region` and rounded `merit`."""
-
-    @classmethod
-    def read(cls, aim: Aim, scores: Catalogue) -> "Pool":
-        kept: list[pa.Table] = []
-        counted: list[pa.Table] = []
-        floor = -np.inf
-        for chunk in _scored_rows(aim, scores):
-            better = pc.greater(chunk["merit"], floor)
-            kept.append(chunk.filter(better))
-            counted = [
-                _count(counted, chunk.select(["merit", "region", "trained"]).filter(pc.invert(better)))
-            ]
-            if sum(map(len, kept)) > 2 * KEPT_ROWS:
-                rows = pa.concat_tables(kept).sort_by([("merit", "descending")])
-                floor = rows["merit"][KEPT_ROWS].as_py()
-                kept, counted = [rows.take(np.arange(KEPT_ROWS))], [_count(counted, rows[KEPT_ROWS:])]
-        rows = pa.concat_tables(kept)
-        ids = rows["id"].combine_chunks()
-        # Text formats lose the type. The description marks a table in which it survived.
-        ids = (
-            ids
-            if rows.field("id").metadata and not pa.types.is_floating(ids.type)
-            else identifiers(ids, scores.name)
-        )
-        positions = {
-            name: numbers(rows[name], f"{scores.name}: {name}")
-            for name in ("ra", "dec")
-            if name in rows.column_names
-        }
-        identities = Stars(
-            ids,
-            positions,
-            numbered=b"Row number" in (rows.field("id").metadata or {}).get(b"description", b""),
-        )
-        star = group_by_star(replace(identities, numbered=False)) if len(rows) else np.zeros(0, int)
-        ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
-        return cls(rows, identities, ranked, counted[0])
-
-
-def _scored_rows(aim: Aim, scores: Catalogue) -> Iterator[pa.Table]:
-    needed = ["id", "flags", *aim.columns, "region"]
-    if missing := [name for name in needed if name not in scores.schema.names]:
-        raise InputError(
-            f"{scores.name}: no column {missing[0]!r}. Give the table that `skysift predict` wrote with "
-            "this model, with all its columns."
-        )
-    optional = [name for name in ("ra", "dec") if name in scores.schema.names]
-    for table in scores.tables([*needed, *optional]):
-        flags = table["flags"].cast(pa.string()).fill_null("")
-        trained = pc.and_not(
-            pc.match_substring(flags, "in_training"), pc.match_substring(flags, "in_background")
-        )
-        merit, region = (
-            aim.merit(aim.read(table, scores.name)),
-            numbers(table["region"], f"{scores.name}: region"),
-        )
-        valid = np.isin(region, np.arange(OUTSIDE, len(aim.model.domain.state["centres"])))
-        added = {
-            "flags": flags,
-            "trained": trained,
-            "merit": merit,
-            "region": np.where(valid, region, OUTSIDE).astype(np.int8),
-        }
-        table = table.drop_columns(["flags", "region"])
-        for name, values in added.items():
-            table = table.append_column(name, pa.array(values) if isinstance(values, np.ndarray) else values)
-        yield table.filter(~np.isnan(merit))
-
-
-def _count(counted: list[pa.Table], rows: pa.Table) -> pa.Table:
-    rows = rows.filter(pc.invert(rows["trained"]))
-    # Rounded down, so that they stay below every row that is kept.
-    merit = np.floor(rows["merit"].to_numpy() * 64) / 64
-    tally = pa.table({"merit": merit, "region": rows["region"], "stars": np.ones(len(rows), np.int64)})
-    summed = (
-        pa.concat_tables([*counted, tally])
-        .group_by(["merit", "region"], use_threads=False)
-        .aggregate([("stars", "sum")])
-    )
-    return summed.rename_columns({"stars_sum": "stars"}).select(tally.column_names)
 
 
 def _log(probability: np.ndarray) -> np.ndarray:

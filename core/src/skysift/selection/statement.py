@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from skysift.select_options import Select
 from skysift.selection.evidence import INSEPARABLE
 
 
@@ -24,8 +25,8 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"Measured purity {_span(measured, '.2f')}, from {measured['observed']:,} stars followed up."
     if summary["shift"] and summary["shift"]["contradicts"]:
         yield (
-            f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars crowd where the "
-            "labelled stars do not account for them. The pool may hold look-alikes that the model never saw. "
+            f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars are a shift "
+            "that the labelled stars do not account for, perhaps look-alikes that the model never saw. "
             "Add such stars to the negatives, or take the top stars and follow up a random part."
         )
     elif refused and summary["negatives"]:
@@ -45,8 +46,8 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"Set apart: {summary['outside_domain']:,} well-scoring stars outside the training domain."
 
 
-def cautions(summary: Mapping[str, Any], stated: float | None) -> Iterator[str]:
-    prevalence, shift = summary["prevalence"], summary["shift"]
+def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
+    prevalence, shift, stated = summary["prevalence"], summary["shift"], options.prevalence
     if summary["purity"] and (shortfall := _shortfall(summary)):
         yield f"The cut rests on few stars. {shortfall}"
     if summary["purity"] and summary["negatives"]["kind"] == "background":

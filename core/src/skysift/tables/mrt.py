@@ -13,6 +13,8 @@ import pyarrow as pa
 from skysift.tables.conversion import PROVENANCE_KEY, note_of, unit_of
 
 RULE = "-" * 80
+LEAD_WIDTH = 41
+FLOAT_WIDTH = 11
 
 
 def write_mrt(table: pa.Table, path: Path) -> None:
@@ -20,20 +22,20 @@ def write_mrt(table: pa.Table, path: Path) -> None:
     columns, descriptions, start = [], [], 1
     for field, column in zip(table.schema, table.columns, strict=True):
         cells, format = _cells(field, column)
-        width = max(map(len, cells), default=1) or 1
+        # A format is wider than its decimals, even with no cell to show.
+        width = max([FLOAT_WIDTH if "." in format else 1, *map(len, cells)])
         columns.append([cell.ljust(width) if format == "A{}" else cell.rjust(width) for cell in cells])
-        blank = "? " if column.null_count else ""
-        descriptions.append(
-            f"{start:4d}-{start + width - 1:3d} {format.format(width):6s} {_unit(field):6s} "
-            f"{_words(field.name).replace(' ', '_'):17s} {blank}{_words(note_of(field, 'description') or field.name)}"
-        )
+        label = _words(field.name).replace(" ", "_")
+        lead = f"{start:4d}-{start + width - 1:3d} {format.format(width):6s} {_unit(field):6s} {label:17s} "
+        meaning = ("? " if column.null_count else "") + _words(note_of(field, "description") or field.name)
+        descriptions.append(lead + ("\n" + " " * len(lead)).join(textwrap.wrap(meaning, 80 - LEAD_WIDTH)))
         start += width + 1
-    versions = ", ".join(f"{name} {version}" for name, version in provenance.get("versions", {}).items())
+    version = provenance.get("versions", {}).get("skysift-core")
     heading = {
         "Title": provenance.get("title", "Stars scored with Skysift"),
         "Authors": provenance.get("authors", "Skysift"),
-        "Table": provenance.get("caption", f"{len(table)} rows")
-        + (f" (made with {versions})" if versions else ""),
+        "Table": provenance.get("caption", f"{len(table)} rows.")
+        + (f" Made with Skysift {version}." if version else ""),
     }
     lines = [
         *(textwrap.fill(f"{key}: {words}", 80, subsequent_indent="    ") for key, words in heading.items()),

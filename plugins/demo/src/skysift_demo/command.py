@@ -20,6 +20,7 @@ def demo(
     candidates = skysift.demo(output, search)
     print_summary(candidates.meta)
     columns = ["id", "ra", "dec", "probability", "planted"]
+    say("\n" + "\n".join(candidates.meta["selection"]["statement"]))
     say(f"\nThe top candidates, from a pool of {candidates.meta['pool']['rows']:,}:")
     print_rows(columns, candidates[columns][:10].as_array().tolist())
     found, planted = int(sum(candidates["planted"])), candidates.meta["planted"]

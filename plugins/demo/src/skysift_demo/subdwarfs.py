@@ -12,6 +12,7 @@ SETTINGS = {
     "data.path": "simulated-labelled.fits",
     "data.label": "label",
     "pool.path": "simulated-pool.parquet",
+    "select.purity": 0.8,
 }
 
 

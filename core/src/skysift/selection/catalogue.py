@@ -1,0 +1,45 @@
+"""The columns of a candidate catalogue."""
+
+import numpy as np
+import pyarrow as pa
+
+from skysift.selection.pool import Pool
+from skysift.selection.ranking import Aim
+from skysift.tables import described
+from skysift.tables.star_columns import identity_columns, score_columns
+
+FIELDS = pa.schema(
+    described(name, type, description, ucd=ucd)
+    for name, type, ucd, description in [
+        ("rank", pa.int64(), "meta.number", "Place by score"),
+        ("status", pa.string(), "meta.code", "new, or known: labelled in training or on a known list"),
+        ("known_as", pa.string(), "meta.note", "The training label, or the list that names the star"),
+        ("repeats", pa.int64(), "meta.number", "Pool rows combined"),
+        ("pool_probability", pa.float64(), "stat.probability", "Probability at the pool's prevalence"),
+        ("q_value", pa.float64(), "stat.value", "Least expected contamination of a list that holds the star"),
+        ("follow_up_order", pa.int64(), "meta.number", "Random order; any first part measures the purity"),
+        ("nearest_known", pa.string(), "meta.id.assoc", "Ids of the most alike known positives"),
+        ("driven_by", pa.string(), "meta.note", "How far the score falls if each takes its typical value"),
+    ]
+)
+
+
+def star_table(aim: Aim, pool: Pool, places: np.ndarray) -> pa.Table:
+    rows, score = pool.ranked.row[places], pool.ranked.score[places]
+    table = identity_columns(pool.identities.take(rows))
+    table = table.set_column(table.num_columns - 1, table.field("flags"), pool.rows["flags"].take(rows))
+    table = table.add_column(0, FIELDS.field("rank"), [np.arange(1, len(rows) + 1)])
+    return with_columns(
+        score_columns(table, aim.model.task, score, aim.calibrated(score)),
+        status=np.where(pool.known[places], "known", "new"),
+        known_as=pool.known_as[places],
+        repeats=pool.ranked.repeats[places],
+    )
+
+
+def with_columns(table: pa.Table, **columns: np.ndarray) -> pa.Table:
+    """NaN and None become blanks."""
+    for name, values in columns.items():
+        field = FIELDS.field(name)
+        table = table.append_column(field, pa.array(values, field.type, from_pandas=True))
+    return table

@@ -1,0 +1,89 @@
+"""The statistics, on simulated scores whose truth is known."""
+
+import numpy as np
+import pytest
+from scipy.stats import false_discovery_control
+
+from skysift.selection.evidence import Evidence
+from skysift.selection.shift import unexplained
+
+
+def draw(random, stars, prevalence, separation):
+    truth = random.random(stars) < prevalence
+    score = random.normal(truth * separation)
+    order = np.argsort(-score)
+    return score[order], truth[order]
+
+
+def trial(seed, prevalence, separation=3.5, negatives=4000, stars=6000, hidden=0.0, stated=None):
+    random = np.random.default_rng(seed)
+    pool, truth = draw(random, stars, prevalence, separation)
+    labelled = random.normal(separation, size=300), draw(random, negatives, hidden, separation)[0]
+    return Evidence(pool, np.ones(stars, int), *labelled, hidden > 0, stated), truth
+
+
+def covers(estimate, truth):
+    return estimate["low"] <= truth <= estimate["high"]
+
+
+def test_q_values_are_scipys_benjamini_hochberg_where_negatives_are_plenty():
+    evidence, _ = trial(0, 0.1, separation=2)
+    p_values = [(1 + (evidence.negatives >= score).sum()) / 4001 for score in evidence.pool]
+    adaptive = false_discovery_control(p_values) * (1 - evidence.prevalence["value"])
+    assert (evidence.q_values >= adaptive - 1e-12).all()
+    assert evidence.q_values[500:3000] == pytest.approx(adaptive[500:3000], rel=0.03)
+
+
+@pytest.mark.parametrize(("prevalence", "asked"), [(0.01, 0.5), (0.02, 0.8), (0.1, 0.9)])
+def test_the_purity_asked_is_delivered_and_the_intervals_cover(prevalence, asked):
+    delivered, covered = [], []
+    for seed in range(20):
+        evidence, truth = trial(seed, prevalence)
+        length = (evidence.q_values <= 1 - asked).sum()
+        purity, completeness = evidence.describe(length)
+        delivered.append(truth[:length].mean())
+        found = truth[:length].sum() / truth.sum()
+        checks = (purity, delivered[-1]), (completeness, found), (evidence.prevalence, truth.mean())
+        covered.append([covers(*check) for check in checks])
+    assert asked - 0.03 < np.mean(delivered) < asked + 0.07
+    assert (np.mean(covered, axis=0) >= 0.85).all()
+
+
+def test_a_pool_without_positives_gets_no_list():
+    # Plain Benjamini-Hochberg at this level gives one about half of the time.
+    assert sum((trial(seed, 0)[0].q_values <= 0.5).any() for seed in range(20)) <= 1
+
+
+def test_probabilities_follow_bayes_at_the_pools_prevalence():
+    evidence, _ = trial(1, 0.01, separation=2, stated=0.01)
+    # Unit Gaussians 2 apart have the likelihood ratio exp(2 x - 2).
+    odds = np.exp(2 * np.array([1.0, 3.0]) - 2) / 99
+    assert evidence.probability(np.array([1.0, 3.0])) == pytest.approx(odds / (1 + odds), rel=0.25)
+
+
+def test_too_few_negatives_support_no_high_purity_and_the_number_needed_does():
+    few, _ = trial(2, 0.01, separation=6, negatives=200)
+    assert not (few.q_values <= 0.1).any()
+    enough, _ = trial(2, 0.01, separation=6, negatives=few.negatives_needed(0.9))
+    assert (enough.q_values <= 0.1).sum() > 40
+
+
+def test_positives_hidden_in_the_background_still_give_a_list():
+    for seed in range(5):
+        evidence, truth = trial(seed, 0.03, separation=4, hidden=0.03)
+        as_if_confirmed = Evidence(evidence.pool, evidence.stars, evidence.positives, evidence.negatives)
+        assert not (as_if_confirmed.q_values <= 0.2).any()
+        length = (evidence.q_values <= 0.3).sum()
+        assert truth[:length].sum() > 0.5 * truth.sum()
+        assert covers(evidence.describe(length)[0], truth[:length].mean())
+
+
+def test_shift_is_an_effect_size_at_any_number_of_rows():
+    positives, negatives = np.array([5e5, 5e5, 0]), np.array([0, 1e6, 1e6])
+    assert unexplained(np.array([1e5, 3e5, 2e5]), positives, negatives, 0.2) == 0
+    # Any test rejects both of these. One is 1% of the stars, the other 40%.
+    assert unexplained(np.array([1e5, 3e5, 2.06e5]), positives, negatives, 0.2) == pytest.approx(
+        0.01, abs=1e-3
+    )
+    assert unexplained(np.array([5e5, 3e5, 2e5]), positives, negatives, 0.2) == pytest.approx(0.4)
+    assert unexplained(np.array([5, 3, 2]), positives, negatives, 2e-6) == 0
