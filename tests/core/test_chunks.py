@@ -51,7 +51,7 @@ def gzipped(path):
     return packed
 
 
-@pytest.mark.parametrize(("group_rows", "count"), [(1, 10), (7, 14), (35, 11), (100, 10)])
+@pytest.mark.parametrize(("group_rows", "count"), [(1, 10), (7, 14), (35, 11), (100, 34)])
 def test_parquet_chunks_do_not_follow_the_row_groups(tmp_path, group_rows, count):
     pq.write_table(STARS, tmp_path / "pool.parquet", row_group_size=group_rows)
     tables = pieces(tmp_path / "pool.parquet", ["g", "id"])
@@ -177,3 +177,9 @@ def test_formats_built_in_memory_have_a_limit(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="over 150 rows"):
         write_chunks(lambda: [STARS, STARS], tmp_path / "scores.vot")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_too_long_for_fits_is_bad_input(tmp_path):
+    write_table(pa.table({"x" * 68: [1]}), tmp_path / "fits.fits")
+    with pytest.raises(InputError, match="FITS allows 68 characters"):
+        write_table(pa.table({"x" * 69: [1]}), tmp_path / "fits.fits")

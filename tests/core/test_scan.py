@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
 
 import pyarrow as pa
@@ -11,8 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import skysift
-from skysift import InputError, LocalExecutor, TrainedModel
+from skysift import Executor, InputError, LocalExecutor, Record, TrainedModel, installed
 from skysift.journal import Journal
+from skysift.registry import Entry
 from skysift.tables import chunks, from_astropy, open_catalogues, read_table, write_table
 from toy_stars import toy_recipe, toy_stars
 
@@ -49,9 +51,8 @@ def output(tmp_path):
     return tmp_path / "out" / "scores.parquet"
 
 
-@pytest.fixture
-def interrupted(cli, model, pool, output):
-    """A scan whose disk filled up after four chunks."""
+@contextmanager
+def disk_full_after_four_chunks():
     write = Journal.write
 
     def until_full(self, at, *chunk):
@@ -61,6 +62,12 @@ def interrupted(cli, model, pool, output):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Journal, "write", until_full)
+        yield
+
+
+@pytest.fixture
+def interrupted(cli, model, pool, output):
+    with disk_full_after_four_chunks():
         return cli("predict", model, pool, "-o", output, "--workers", 1)
 
 
@@ -120,6 +127,18 @@ def test_a_pool_that_changes_during_the_scan_gives_no_output(model, pool, output
     with pytest.raises(InputError, match="changed during the scan"):
         skysift.predict(model, pool, output, workers=1)
     assert not list(output.parent.iterdir())
+
+
+def test_run_resumes_its_scan(cli, pool, tmp_path):
+    write_table(from_astropy(toy_stars()), labelled := tmp_path / "labelled.parquet")
+    settings = [f"data.path={labelled}", "data.columns=u,g,r,i", "data.label=label", f"pool.path={pool}"]
+    options = [word for setting in [*settings, "model.use=logistic"] for word in ("--set", setting)]
+    command = ["run", "photometry", "-o", tmp_path / "search", "--workers", 1, *options]
+    with disk_full_after_four_chunks():
+        assert cli(*command).status == 2
+    assert "Resumed: 400 rows" in cli(*command).out
+    assert len(read_table(tmp_path / "search/scores.parquet")) == 1000
+    assert not list((tmp_path / "search").glob(".*"))
 
 
 def test_kills_at_random_points_lose_no_finished_chunk(model, pool, output, scored, monkeypatch):
@@ -208,3 +227,19 @@ def test_a_worker_that_dies_stops_the_scan(tmp_path):
     work = partial(in_both_processes(os._exit), os.getpid(), tmp_path / "begun")
     with pytest.raises(ChildProcessError, match="worker process died"):
         list(LocalExecutor(workers=2).map(work, range(9)))
+
+
+def test_an_address_may_name_another_plugins_executor(model, pool, monkeypatch):
+    asked = []
+
+    class Queue(Executor):
+        scheduler: str
+
+        def map(self, work, chunks):
+            return (asked.append(self.scheduler) or work(chunk) for chunk in chunks)
+
+    monkeypatch.setattr(skysift, "queue", Queue, raising=False)
+    entry = Entry("executor", "batch", Record("queue", "A batch queue", "skysift:queue"))
+    monkeypatch.setattr(installed(), "entries", [*installed().entries, entry])
+    assert len(skysift.predict(model, pool, scheduler="queue://long")) == 1000
+    assert asked == ["queue://long"] * 10

@@ -33,7 +33,8 @@ class LocalExecutor(Executor):
     def map(self, work: Work, chunks: Iterable[Any]) -> Iterator[Any]:
         chunks = iter(chunks)
         first = deque(islice(chunks, self.workers))
-        workers, chunks = len(first), chain(first, chunks)
+        workers = len(first)
+        chunks = chain((first.popleft() for _ in range(workers)), chunks)
         if workers <= 1:
             yield from map(work, chunks)
             return

@@ -11,11 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skysift.errors import InputError
 from skysift.tables.conversion import PROVENANCE_KEY, note_of, to_astropy
 from skysift.tables.fits_chunks import BLOCK_BYTES
 
 if TYPE_CHECKING:
     from astropy.io.fits import BinTableHDU
+
+LONGEST_NAME = 68
 
 
 def write_fits(chunks: Callable[[], Iterable[pa.Table]], path: Path) -> None:
@@ -57,6 +60,10 @@ def _encode(table: pa.Table, widths: Mapping[int, int], blanks: Mapping[int, int
             column = MaskedColumn(column, fill_value=limits.min or limits.max)
         columns.append(column)
     names = [_in_ascii(name) for name in table.column_names]
+    if long := [name for name in names if len(name.replace("'", "''")) > LONGEST_NAME]:
+        raise InputError(
+            f"{long[0]}: FITS allows {LONGEST_NAME} characters in a name. Shorten it, or write .parquet."
+        )
     return fits.table_to_hdu(Table(columns, names=names, copy=False), character_as_bytes=True)
 
 

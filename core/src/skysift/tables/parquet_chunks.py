@@ -38,6 +38,9 @@ def _runs(path: Path, columns: Sequence[str], threads: bool) -> Iterator[tuple[R
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     for groups, rows in _gathered(sizes, chunk_rows(columns)):
         count = max(1, ceil(rows / chunk_rows(columns)))
+        if count > MOST_CHUNKS_TO_PASS:
+            # These chunks wait for a worker with their rows in memory.
+            count *= 4
         yield partial(_read, path, columns, groups, ceil(rows / count) if count > 1 else None, threads), count
 
 

@@ -33,7 +33,7 @@ class Trees:
         if x.ndim != 2 or x.shape[1] != self.features:
             raise ValueError(f"the trees take {self.features} features, not an array of shape {x.shape}")
         # One memory layout, so that one compiled form serves every caller.
-        sums = sum_leaves(np.require(x.T, float, "CW"), self.forest, self.outputs)
+        sums = sum_leaves(np.require(x.T, float, ["C", "W"]), self.forest, self.outputs)
         return sums[0] if self.outputs == 1 else sums.T
 
     decision_function = predict
