@@ -57,7 +57,10 @@ def false_alarms(stars: Table, trials: int = 20) -> None:
         few["label"] = random.random(len(few)) < 0.1
         findings = skysift.audit("hot-subdwarfs", data=few, settings=QUICK | {"model.n_estimators": 10})
         statuses += [findings.loc[subject]["status"] for subject in ("position", "brightness", "parallax")]
-    print(f"alarms with random labels: {len(statuses) - statuses.count('ok')} in {len(statuses)} tests")
+    alarms = statuses.count("caution") + statuses.count("warning")
+    print(
+        f"with random labels, of {len(statuses)} tests: {alarms} alarms, {statuses.count('unclear')} unclear"
+    )
 
 
 def inflation() -> None:

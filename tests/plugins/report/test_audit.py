@@ -72,6 +72,12 @@ def test_each_planted_shortcut_is_named_and_no_other():
     assert alarms(audit(stars)) == {"brightness", "S/N", "date", "release"}
 
 
+def test_a_shortcut_in_a_handful_of_positives_is_neither_claimed_nor_dismissed():
+    stars = simulate(300, share=0.02)
+    stars["parallax"][:4] += 8
+    assert audit(stars).loc["parallax"]["status"] == "unclear"
+
+
 def test_a_shortcut_to_one_of_many_classes_names_the_class():
     stars = simulate()
     stars["label"] = np.repeat(["sdB", "A", "F", "G", "K"], 200)

@@ -25,6 +25,8 @@ class Window:
     wavelength: np.ndarray
     flux: np.ndarray
     normal: np.ndarray
+    named: bool
+    """Whether the recipe names the line, or it was picked for following the label."""
 
 
 def line_windows(scene: Scene) -> list[Window]:
@@ -38,8 +40,8 @@ def line_windows(scene: Scene) -> list[Window]:
     labelled = divide_continuum(spectra, ignore=named)
     best = divide_continuum(found.spectra.take(np.arange(len(found))[:MOST_CANDIDATES]), ignore=named)
     signal, normal = _contrast(scene, scene.seen.y[rows])
-    lines = [line for line in find_lines(named) if grid[0] < line.wavelength < grid[-1]][:MOST_LINES]
-    lines = lines or _most_telling(labelled.flux, signal, grid)
+    asked = [line for line in find_lines(named) if grid[0] < line.wavelength < grid[-1]][:MOST_LINES]
+    lines = asked or _most_telling(labelled.flux, signal, grid)
     pixels = [np.abs(grid - line.wavelength) <= HALF_WIDTH for line in lines]
 
     # Likeness is judged away from the windows, or the normal star would share the candidate's oddity.
@@ -53,6 +55,7 @@ def line_windows(scene: Scene) -> list[Window]:
             grid[near],
             flux[:, near].filled(np.nan),
             np.ma.median(peer_flux[:, near][nearest], axis=1).filled(np.nan),
+            bool(asked),
         )
         for line, near in zip(lines, pixels, strict=True)
     ]
@@ -70,9 +73,10 @@ def _contrast(scene: Scene, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _most_telling(flux: np.ndarray, signal: np.ndarray, grid: np.ndarray) -> list[Line]:
-    """For a recipe that names no line: the three places where the flux follows the label most closely."""
-    flux = flux.clip(0, 2)
-    strength, lines = np.abs((signal - signal.mean()) @ flux) / (flux.std(axis=0) + 1e-6), []
+    """For a recipe that names no line: the three places where absorption best follows the label."""
+    # Only what dips below the continuum counts, or the gaps between lines would be picked as often.
+    depth = 1 - flux.clip(0, 1)
+    strength, lines = np.abs((signal - signal.mean()) @ depth) / (depth.std(axis=0) + 0.02), []
     for _ in range(3):
         centre = float(grid[strength.argmax()])
         strength[np.abs(grid - centre) < 4 * HALF_WIDTH] = -1

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Status = Literal["ok", "caution", "warning", "untested", "leaky"]
+Status = Literal["ok", "unclear", "caution", "warning", "untested", "leaky"]
 
 
 @dataclass(frozen=True)

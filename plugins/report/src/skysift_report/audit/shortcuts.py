@@ -26,6 +26,12 @@ COLUMN_NAMES = {
 CHANCE, CAUTION, WARNING = 0.5, 0.55, 0.7
 # Strict, because the audit tests many circumstances, and for many classes each of them.
 SIGNIFICANCE = 1e-4
+VERDICTS = {
+    "ok": "no sign that it predicts",
+    "unclear": "too few stars to tell if it predicts",
+    "caution": "alone hints at",
+    "warning": "alone predicts",
+}
 MOST_ROWS = 20_000
 FOLDS = 5
 
@@ -71,11 +77,11 @@ def _judge(subject: str, rows: Labelled, truth: np.ndarray, guess: np.ndarray) -
     # A star's repeats are no further evidence.
     one_each = np.unique(rows.star, return_index=True)[1]
     real = kendalltau(truth[one_each], guess[one_each], alternative="greater").pvalue < SIGNIFICANCE
-    status: Status = "ok" if not real or skill < CAUTION else "caution" if skill < WARNING else "warning"
-    verdict = {"ok": "no sign that it predicts", "caution": "alone hints at", "warning": "alone predicts"}
-    return Finding(
-        "shortcut", subject, status, f"{verdict[status]} {what} ({measure} {skill:.2f})", skill, CHANCE
-    )
+    status: Status = "warning" if skill >= WARNING else "caution" if skill >= CAUTION else "ok"
+    if status != "ok" and not real:
+        status = "unclear"
+    words = f"{VERDICTS[status]} {what} ({measure} {skill:.2f})"
+    return Finding("shortcut", subject, status, words, skill, CHANCE)
 
 
 def _circumstances(stars: Stars, answer: str, named: Sequence[str]) -> dict[str, np.ndarray | None]:

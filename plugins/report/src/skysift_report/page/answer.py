@@ -1,4 +1,4 @@
-"""The three figures that the page leads with."""
+"""The figures that the page leads with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,11 +34,14 @@ def _for_classes(scene: Scene) -> list[Tile]:
         f"about {finds['value']:,.0f} real ({finds['low']:,.0f} to {finds['high']:,.0f})" if finds else "",
     )
     why_not = "The reason is below." if listed else "The list is empty."
-    return [
+    found = [
         count,
         _share("How pure?", selection["purity"], "of them should be real", why_not),
         _share("How complete?", selection["completeness"], "of the real ones are listed", why_not),
     ]
+    if measured := selection["measured_purity"]:
+        found.append(_share("At the telescope", measured, f"pure, from {measured['observed']:,} followed up"))
+    return found
 
 
 def _for_values(scene: Scene) -> list[Tile]:
@@ -47,7 +50,9 @@ def _for_values(scene: Scene) -> list[Tile]:
     found = [Tile("How many?", f"{pool.scored:,}", f"values of {scene.target}", f"{listed} on the list")]
     if error := metrics.get("mae"):
         constant = metrics.get("constant-mae")
-        meaning = "mean error" + (f"; a constant gives {rounded(constant['value'])}" if constant else "")
+        meaning = "mean error on labelled stars" + (
+            f"; a constant gives {rounded(constant['value'])}" if constant else ""
+        )
         interval = f"95% interval: {rounded(error['low'])} to {rounded(error['high'])}"
         found.append(Tile("How accurate?", rounded(error["value"]), meaning, interval))
     if coverage := metrics.get("coverage"):

@@ -83,7 +83,7 @@ def _render(search: Search, **parts: Any) -> str:
         summary=search.summary(),
         selection=search.selection.summary,
         recipe=recipe,
-        pool=name_of(pools[0]) if len(pools) == 1 else counted(len(pools), "input"),
+        pool=name_of(pools[0]) if len(pools) == 1 else counted(len(pools), "file"),
         metric_meanings={entry.name: entry.record.summary for entry in installed().of_kind("metric")},
         citations={use.name: use.entry.record.citation for use in recipe.uses if use.entry.record.citation},
         script=script,

@@ -72,7 +72,7 @@ def add_legend(figure: Figure, axes: Axes) -> None:
     # Named outright, since matplotlib passes over a label that starts with an underscore.
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
     labels = [str(line.get_label()) for line in lines]
-    columns = 4 if sum(map(len, labels[:4])) < 30 else 3 if sum(map(len, labels[:3])) < 40 else 2
+    columns = next((fit for fit in (4, 3) if sum(len(label) + 8 for label in labels[:fit]) < 64), 2)
     for handle in figure.legend(lines, labels, loc="outside upper center", ncols=columns).legend_handles:
         if isinstance(handle, Line2D):
             handle.set(alpha=1, markersize=5)

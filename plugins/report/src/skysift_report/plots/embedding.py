@@ -29,13 +29,11 @@ def tsne(scene: Scene) -> Plot | None:
 
     seen, sample = scene.seen.take(rows), counted(len(rows), "labelled star")
     if scene.task.classes:
-        wrong, label = scene.called[rows] != seen.y, "called wrongly"
-        sample += ", with the classes as even as they allow"
+        wrong, label = seen.calibrated.argmax(axis=1) != seen.y, "misclassified"
+        sample += ", drawn evenly from the classes and given their most probable one"
     else:
-        wrong, label = (
-            (seen.y < seen.calibrated[:, 0]) | (seen.y > seen.calibrated[:, 1]),
-            "outside its interval",
-        )
+        low, high, _ = seen.calibrated.T
+        wrong, label = (seen.y < low) | (seen.y > high), "outside its interval"
     figure, axes = new_axes("t-SNE 1", "t-SNE 2")
     draw_labelled(scene, figure, axes, points, seen.y)
     dots(axes, points[wrong], label, INK, "x", markersize=4.5, markeredgewidth=0.7, alpha=1)

@@ -39,4 +39,6 @@ def stacked_windows(scene: Scene, windows: Sequence[Window]) -> Plot | None:
         f"Flux over the continuum, each star {step:g} below the last. Grey is the median of the {LIKE_STARS} "
         "normal labelled stars whose spectra are closest to the candidate's outside these windows."
     )
+    if not windows[0].named:
+        caption += " The recipe names no line, so these are the places that follow the label most closely."
     return Plot("line-windows", "The first candidates' lines", caption, figure, wide=True)
