@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import skysift
-from skysift import Executor, InputError, LocalExecutor, Record, TrainedModel, installed
+from skysift import Executor, InputError, LocalExecutor, Record, TrainedModel, installed, worker_process
 from skysift.journal import Journal
 from skysift.registry import Entry
 from skysift.tables import chunks, from_astropy, open_catalogues, read_table, write_table
@@ -221,6 +221,16 @@ def test_workers_share_the_chunks_and_keep_their_order(tmp_path):
         assert len(handed_out) - len(results) <= 4
     assert results == list(range(50))
     assert {type(result) for result in results} == {int, float}
+
+
+def test_a_worker_that_grows_is_not_replaced_by_one_without_the_model():
+    def grow():
+        sys.model = b"x" * 400_000_000
+        time.sleep(1.1)
+
+    with worker_process() as worker:
+        before, _, after = (worker.submit(task).result() for task in (os.getpid, grow, os.getpid))
+    assert before == after
 
 
 def test_a_worker_that_dies_stops_the_scan(tmp_path):

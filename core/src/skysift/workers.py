@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from loky import ProcessPoolExecutor
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+# Loky would replace a worker that grows by 300 MB, and the new one would have no model.
+NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 _started: list["ProcessPoolExecutor"] = []
 
@@ -38,7 +40,9 @@ def _new_process() -> "ProcessPoolExecutor":
     # Unlike multiprocessing, loky neither forks after OpenMP has started nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+    return ProcessPoolExecutor(
+        1, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD | NEVER_REPLACED
+    )
 
 
 def _follow(parent: int) -> None:
