@@ -64,6 +64,15 @@ def test_by_position_follows_proper_motion_and_flags_a_neighbour(archives, stars
     assert list(fetch(positions=listed)["list_row"]) == [2, 3]
 
 
+@pytest.mark.parametrize(
+    "nothing",
+    [{"ids": [5]}, {"positions": Table({"ra": [1], "dec": [-80]}), "epoch": 2000}, {"cone": (1, -80, 1)}],
+)
+def test_finding_nothing_gives_an_empty_table(stars, nothing):
+    fetch(output="none.fits", **nothing)
+    assert len(Table.read("none.fits")["source_id"]) == 0
+
+
 def test_a_cone_holds_what_astropy_puts_in_it(cli, stars):
     assert cli("fetch", "gaia-panstarrs", "--cone", 1, -5, 30, "-o", "cone.parquet").status == 0
     apart = SkyCoord(stars["ra"], stars["dec"], unit="deg").separation(SkyCoord(1, -5, unit="deg")).deg

@@ -48,7 +48,14 @@ def test_a_query_is_whole_though_the_service_caps_its_replies_silently(archives)
     sample = fetch(where="logg < 2.5 OR logg = 3", sample=5)
     assert len(sample) == 5
     assert {*sample["obsid"]} < {*giants["obsid"]}
-    assert len(fetch(where="logg > 9", spectra="none")) == 0
+
+
+@pytest.mark.parametrize(
+    "nothing", [{"where": "logg > 9"}, {"ids": [5]}, {"positions": Table({"ra": [1], "dec": [-80]})}]
+)
+def test_finding_nothing_gives_an_empty_table(nothing):
+    fetch(output="none.fits", spectra="none", **nothing)
+    assert len(Table.read("none.fits")["obsid"]) == 0
 
 
 def test_by_position_gives_every_visit_within_the_radius(cli):

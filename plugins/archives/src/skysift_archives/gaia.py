@@ -95,12 +95,10 @@ class GaiaPanstarrs(ListService):
                 "fetch gaia-panstarrs: choose the stars either by a list (--ids or --positions) "
                 "or by cuts (any of --cone, --box, --where and --sample)."
             )
-        if self.cone and not (
-            0 <= self.cone[0] <= 360 and abs(self.cone[1]) <= 90 and 0 < self.cone[2] <= 90
-        ):
-            raise InputError(
-                f"cone: {self.cone} is not RA 0 to 360, Dec -90 to 90 and a radius up to 90 degrees."
-            )
+        if self.cone:
+            ra, dec, radius = self.cone
+            if not (0 <= ra <= 360 and abs(dec) <= 90 and 0 < radius <= 90):
+                raise InputError("cone: give RA (0 to 360), Dec (-90 to 90) and radius (to 90) in degrees.")
         return self
 
     def fetch(self) -> Result:
@@ -177,7 +175,8 @@ class GaiaPanstarrs(ListService):
         found = matches.found
         table = side_by_side(matches.partners(stars, found), carried.filter(found), matches.columns(found))
         notes = [matches.summary(listed.name), *not_found(found)]
-        return Result(lambda: [table], self.provenance(query, "release", "radius", "epoch"), notes)
+        matching = ("radius", "epoch") if self.ids is None else ()
+        return Result(lambda: [table], self.provenance(query, "release", *matching), notes)
 
     def _by_id(self, client: TapClient, listed: StarTable, rows: pa.Table) -> tuple[str, pa.Table, Matches]:
         own = ("dr2_source_id", "GaiaDR2") if self.release == "dr2" else ()
@@ -198,10 +197,8 @@ class GaiaPanstarrs(ListService):
     def _by_position(
         self, client: TapClient, listed: StarTable, rows: pa.Table
     ) -> tuple[str, pa.Table, Matches]:
-        positions, years = (
-            listed.positions(rows),
-            self.epoch - RELEASES[self.release].epoch if self.epoch else 0,
-        )
+        positions = listed.positions(rows)
+        years = self.epoch - RELEASES[self.release].epoch if self.epoch else 0
         reach = (self.radius + abs(years) * FASTEST_ARCSEC_A_YEAR) / 3600
         near = _within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")
         query = f"{self._select} FROM {self._rows(listed_on=near)}"

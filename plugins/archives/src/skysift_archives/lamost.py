@@ -72,7 +72,8 @@ class Lamost(ListService):
         if folder:
             files, note = folder.fill(table["obsid"].to_pylist())
             table, notes = side_by_side(table, files), [*notes, note]
-        provenance = self.provenance(catalogue.query(), "release", "sample", "radius")
+        matching = () if self.positions is None else ("radius",)
+        provenance = self.provenance(catalogue.query(), "release", "sample", *matching)
         return Result(lambda: [table], provenance, notes)
 
     def _fetch_list(self, catalogue: LamostCatalogue) -> tuple[pa.Table, list[str]]:
