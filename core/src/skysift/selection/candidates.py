@@ -18,7 +18,10 @@ from skysift.selection.statement import cautions, statement
 from skysift.tables import Catalogue, Input
 from skysift.trained import TrainedModel
 
-NO_ESTIMATES = {**dict.fromkeys(("purity", "true_finds", "completeness", "prevalence")), "curve": []}
+NO_ESTIMATES: dict[str, Any] = {
+    **dict.fromkeys(("purity", "true_finds", "completeness", "prevalence")),
+    "curve": [],
+}
 NO_CLAIMS = NO_ESTIMATES | dict.fromkeys(("measured_purity", "negatives", "supported", "shift"))
 
 
@@ -39,7 +42,7 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
     if (pool.ranked.region[listed[~pool.known[listed]]] == OUTSIDE).any():
         warnings.append("Every star is outside the training domain. Check the pool's columns and units.")
 
-    summary = {
+    summary: dict[str, Any] = {
         "rule": options.rule[0],
         "asked": options.rule[1],
         "searched_for": None if aim.sought is None else model.task.classes[aim.sought],

@@ -16,9 +16,9 @@ Estimate = dict[str, float]
 DRAWS = 4000
 # The calibration curve weighs as much as this many negatives above the cut.
 CURVE_WEIGHT = 10
-# A list is cut as if the positives were one standard deviation rarer than they seem.
-CAUTIOUS = 0.16
-CAUTIOUS_HIDDEN = 0.3
+# A list is cut as if positives were rarer than they seem: these quantiles, for the pool and the background.
+CAUTIOUS, CAUTIOUS_HIDDEN = 0.16, 0.3
+# A short list stops above all but this share of the known positives.
 SHORT_LIST = 0.3
 # Shares of the known positives at whose scores the background is counted; one is twice the other.
 ANCHORS = (0.35, 0.7)
@@ -33,6 +33,10 @@ def estimate(value: float, low_draws: np.ndarray, high_draws: np.ndarray) -> Est
     """A value, kept inside its 95% interval."""
     low, high = np.quantile(low_draws, 0.025), np.quantile(high_draws, 0.975)
     return {"value": float(np.clip(value, low, high)), "low": float(low), "high": float(high)}
+
+
+def scaled(estimate: Estimate, factor: float) -> Estimate:
+    return {key: float(value * factor) for key, value in estimate.items()}
 
 
 class Evidence:
@@ -87,7 +91,7 @@ class Evidence:
         These are Benjamini-Hochberg's, on conformal p-values. Where few negatives reach a cut, a list
         passes mostly when they are few by luck, so there the calibration curve has a veto.
         """
-        counted = (self._passing(self.pool) + 1) * self.stands_for(self._cautious)
+        counted = (self.passing(self.pool) + 1) * self.stands_for(self._cautious)
         false = np.maximum(counted, self._smoothed(self.pool, self._cautious))
         return np.minimum.accumulate(np.minimum(false / self.listed(self.pool), 1)[::-1])[::-1]
 
@@ -115,9 +119,7 @@ class Evidence:
         purity = estimate(float(self.purity(cut)), finds[0] / length, finds[1] / length)
         if self.recall(cut) >= SHORT_LIST:
             share = length / self.listed(cut)
-            return purity, estimate(
-                self.recall(cut) * share, completeness[0] * share, completeness[1] * share
-            )
+            return purity, scaled(estimate(float(self.recall(cut)), *completeness), share)
         # Averaging the folds thins the very top of the pool's scores, so the known positives mislead there.
         against = {"value": self._likely, "low": self.prevalence["high"], "high": self.prevalence["low"]}
         ratios = {end: purity[end] * length / max(against[end] * self.size, 1) for end in purity}
@@ -134,7 +136,7 @@ class Evidence:
         length = max(length or self.listed(np.median(self.positives)), 1)
         return int(float(f"{5 * self.size / ((1 - purity) * length):.2g}"))
 
-    def _passing(self, cut: np.ndarray | float) -> np.ndarray:
+    def passing(self, cut: np.ndarray | float) -> np.ndarray:
         """The labelled negatives at or above the cut, less the positives thought to hide among them."""
         hiding = self.hidden * len(self.negatives) * self.recall(cut)
         return np.maximum(_reaching(self.negatives, cut) - hiding, 0)
@@ -144,7 +146,7 @@ class Evidence:
         doubt = np.cumsum(self.stars * (1 - self.probability(self.pool, prevalence)))
         by_curve = doubt[np.searchsorted(-self.pool, -cut, "right") - 1] + RAREST
         exposure = 1 / self.stands_for(prevalence) + CURVE_WEIGHT / by_curve
-        return (self._passing(cut) + CURVE_WEIGHT) / exposure
+        return (self.passing(cut) + CURVE_WEIGHT) / exposure
 
     def _draw(self, cut: float, outlook: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Joint posterior draws: the shares of positives and of true negatives above `cut`, and `hidden`."""
@@ -174,15 +176,12 @@ class Evidence:
         rate = (_reaching(self.negatives, cuts) + 1) / negatives
         gap = np.maximum(recall - rate, 1e-6)
         rough = np.clip(np.median((seen - rate) / gap), 0, 1)
-        variance = (
-            rate / negatives + seen / self.size + rough**2 * recall * (1 - recall) / len(self.positives)
-        )
+        variance = rate / negatives + seen / self.size
+        variance += rough**2 * recall * (1 - recall) / len(self.positives)
         cut = cuts[np.argmin(variance / gap**2)]
         recall, rate, _ = self._draw(cut, outlook)
-        listed = self.listed(cut)
-        seen = np.random.default_rng(2).beta(
-            listed + 1 - outlook + RAREST, self.size - listed + outlook + RAREST, DRAWS
-        )
+        above = self.listed(cut) + 1 - outlook
+        seen = np.random.default_rng(2).beta(above + RAREST, self.size + 1 - above + RAREST, DRAWS)
         return np.clip((seen - rate) / np.maximum(recall - rate, 1e-6), 0, 1)
 
 

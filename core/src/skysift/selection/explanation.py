@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from math import isclose
 
 import numpy as np
 import pyarrow as pa
@@ -53,14 +54,10 @@ def _reread(aim: Aim, pool: Sequence[Input], ids: pa.Array, merit: np.ndarray) -
     matches: dict[str, list[int]] = {}
     for row, id in enumerate(stars.id.cast(pa.string()).to_pylist()):
         matches.setdefault(id, []).append(row)
-    found = np.array(
-        [
-            next(
-                (row for row in matches.get(id, ()) if abs(again[row] - score) < 1e-3 * (1 + abs(score))), -1
-            )
-            for id, score in zip(wanted.to_pylist(), merit, strict=True)
-        ]
-    )
+    found = np.full(len(ids), -1)
+    for at, id in enumerate(wanted.to_pylist()):
+        same = (row for row in matches.get(id, ()) if isclose(again[row], merit[at], abs_tol=1e-3))
+        found[at] = next(same, -1)
     return stars.take(found[found >= 0]), found >= 0
 
 
@@ -69,11 +66,7 @@ def _nearest_known(aim: Aim, prepared: Stars) -> list[str]:
     from scipy.spatial import KDTree
 
     model = aim.model
-    rows = (
-        np.flatnonzero(model.training.y == aim.sought)
-        if aim.sought is not None
-        else np.arange(len(model.training.y))
-    )
+    rows = np.flatnonzero((model.training.y == aim.sought) | (aim.sought is None))
     rows = rows[np.unique(model.training.star[rows], return_index=True)[1]]
     points = model.domain.project(model.members[0].transform(prepared).matrix)[0]
     nearest = KDTree(model.domain.state["points"][rows]).query(points, range(1, min(NAMED, len(rows)) + 1))[1]
@@ -101,8 +94,8 @@ def _driven_by(aim: Aim, stars: Stars, prepared: Stars) -> list[str]:
 
 def _colour_probes(aim: Aim, stars: Stars) -> Iterator[tuple[str, np.ndarray]]:
     """Features are mixtures of the measurements, so it is those that change, one colour at a time."""
-    model, bands = aim.model, stars.bands
-    labelled = model.training.stars
+    model, labelled = aim.model, aim.model.training.stars
+    bands = tuple(band for band in stars.bands if band in labelled.bands)
     typical = labelled.take(model.training.y != aim.sought) if aim.sought is not None else labelled
     # For each probe: the columns that move together, and the two whose difference it resets.
     probes = {f"{blue}-{red}": (bands[: at + 1], blue, red) for at, (blue, red) in enumerate(pairwise(bands))}

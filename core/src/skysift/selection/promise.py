@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skysift.domain import OUTSIDE
-from skysift.selection.evidence import Estimate, Evidence
+from skysift.selection.evidence import Evidence, scaled
 from skysift.selection.shift import TOLERATED, unexplained
 
 CURVE_POINTS = 60
@@ -68,7 +68,7 @@ class Promise:
             length = min(length, int((evidence.q_values <= 1 - asked).sum()))
         shift = self._shift(length)
         needed = evidence.negatives_needed(asked) if asked else 0
-        negatives = {
+        negatives: dict[str, Any] = {
             "kind": "background" if self.background else "confirmed",
             "count": len(evidence.negatives),
             "needed": needed if needed > len(evidence.negatives) else None,
@@ -79,8 +79,9 @@ class Promise:
         claims |= {"prevalence": evidence.prevalence, "curve": self._curve()}
         if not length:
             return 0, claims | {"supported": self._supported() if asked else None}
+        negatives["above_cut"] = round(float(evidence.passing(evidence.pool[length - 1])))
         purity, recall = evidence.describe(length)
-        finds, completeness = _scaled(purity, length), _scaled(recall, self._reachable)
+        finds, completeness = scaled(purity, length), scaled(recall, self._reachable)
         return length, claims | {"purity": purity, "true_finds": finds, "completeness": completeness}
 
     @property
@@ -117,7 +118,3 @@ class Promise:
             {"stars": int(stars), "purity": float(purity), "completeness": float(recall * self._reachable)}
             for stars, purity, recall in points
         ]
-
-
-def _scaled(estimate: Estimate, factor: float) -> Estimate:
-    return {key: value * factor for key, value in estimate.items()}

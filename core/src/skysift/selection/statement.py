@@ -48,9 +48,17 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
 
 def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
     prevalence, shift, stated = summary["prevalence"], summary["shift"], options.prevalence
-    if summary["purity"] and (shortfall := _shortfall(summary)):
-        yield f"The cut rests on few stars. {shortfall}"
-    if summary["purity"] and summary["negatives"]["kind"] == "background":
+    purity, negatives = summary["purity"], summary["negatives"]
+    if purity and (
+        negatives["needed"] or (negatives["above_cut"] < 3 and purity["high"] - purity["low"] > 0.5)
+    ):
+        yield (
+            f"The purity rests on {negatives['above_cut']} of {negatives['count']:,} labelled negatives above the "
+            "cut, so go by its interval. "
+            + (f"About {negatives['needed']:,}" if negatives["needed"] else "More")
+            + " negatives would firm it up."
+        )
+    if purity and negatives["kind"] == "background":
         yield (
             "The negatives are unlabelled background. The estimates assume that the known positives are "
             "typical of the hidden ones, and that "
