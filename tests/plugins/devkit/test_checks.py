@@ -484,6 +484,7 @@ def test_a_failure_reaches_the_shell_pytest_and_python(offer, cli):
         (["table", "--input", "absent.csv"], "no such file"),
         (["colours", "--input", __file__], "only a source reads files"),
         (["core", "--set", "a=1"], "one component at a time"),
+        (["table", "--set", "data.column=g"], "options.column: unknown key"),
         (["colours", "--set", "pair=all"], "Did you mean pairs?"),
     ],
 )

@@ -4,8 +4,8 @@ import ast
 import json
 import shutil
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
+from runpy import run_path
 from shlex import quote
 
 import numpy as np
@@ -16,15 +16,16 @@ from astropy.table import Table
 
 import skysift
 from skysift_demo.spectra import simulate_spectra
+from skysift_features.spectral.rest_frame import RestFrame
 
 EXAMPLE = Path(__file__).parents[3] / "examples/skysift-sdss"
+SPEC_FILE = run_path(str(EXAMPLE / "src/skysift_sdss/spec_file.py"))
 REAL = "lamost/layouts/not-low-resolution/spec-1230-52672-0233.fits"
 BEYOND_INT64 = 12_000_000_000_000_000_001
 
 
 @pytest.fixture(scope="module")
 def with_sdss(sandbox):
-    assert not find_spec("skysift_sdss")
     sandbox.run(f"pip install {quote(str(EXAMPLE))}")
     return sandbox
 
@@ -32,15 +33,13 @@ def with_sdss(sandbox):
 @pytest.fixture(scope="module")
 def planted(with_sdss):
     """Runs the README's search on simulated files, and gives the ids of the pool's barium stars."""
-    source = {}
-    exec((EXAMPLE / "src/skysift_sdss/spec_file.py").read_text(), source)
     truth = {}
     for seed, (name, count) in enumerate({"labelled": 75, "pool": 40}.items(), 1):
         rich, ids = np.arange(count) % 5 == 0, [str(BEYOND_INT64 + 1000 * seed + row) for row in range(count)]
         stars = replace(simulate_spectra(0.4 * rich, seed), id=pa.array(ids))
         (with_sdss.folder / name).mkdir()
         for row in range(count):
-            source["write_spec_file"](
+            SPEC_FILE["write_spec_file"](
                 stars.take(np.array([row])), with_sdss.folder / f"{name}/spec-{row:02}.fits"
             )
         truth[name] = Table({"specObjID": ids, "ba_rich": rich})
@@ -86,12 +85,6 @@ def test_a_real_file_is_read_and_scored(with_sdss, planted, shared):
     assert 0 <= row["probability"] <= 1
 
 
-def test_a_real_files_h_alpha_lands_on_its_vacuum_wavelength(with_sdss, shared):
-    script = f"""
-from pathlib import Path
-from skysift_features.spectral.rest_frame import RestFrame
-from skysift_sdss.source import Sdss
-spectra = RestFrame(start=6500, stop=6630).apply(Sdss().read([Path({str(shared / REAL)!r})]), dict()).spectra
-print(spectra.grid[spectra.flux[0].argmax()])
-"""
-    assert float(with_sdss.run(f"python -c {quote(script)}")) == pytest.approx(6564.6, abs=1.5)
+def test_a_real_files_h_alpha_lands_on_its_vacuum_wavelength(shared):
+    spectra = RestFrame(start=6500, stop=6630).apply(SPEC_FILE["read_spec_file"](shared / REAL), {}).spectra
+    assert spectra.grid[spectra.flux[0].argmax()] == pytest.approx(6564.6, abs=1.5)

@@ -27,7 +27,7 @@ def new_command(
         Path | None, typer.Option("-o", "--output", help="The new folder; by default, skysift-NAME.")
     ] = None,
 ) -> None:
-    """Write a small, working package with one component, a test and a README."""
+    """Write a working package: one component, a test and a README."""
     component = new(name, kind, output)
     say(f"Wrote {component.parents[2]}. The component is in {component}. Next:\n")
     say(f"  pip install -e {quote(str(component.parents[2].absolute()))}\n  skysift plugin check {name}")
@@ -37,20 +37,26 @@ def new_command(
 def check_command(
     name: Annotated[str, typer.Argument(help="A component, or a plugin for all that it offers.")],
     inputs: Annotated[
-        list[Path] | None, typer.Option("--input", help="A small sample file or folder, for a source.")
+        list[Path] | None,
+        typer.Option("--input", metavar="PATH", help="A small sample file or folder, for a source."),
     ] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="An option of the component.")
     ] = None,
-    after: Annotated[list[str] | None, typer.Option(help="A feature step that must come first.")] = None,
+    after: Annotated[
+        list[str] | None, typer.Option(metavar="STEP", help="A feature step that must come first.")
+    ] = None,
     columns: Annotated[
-        list[str] | None, typer.Option("--column", help="A further column for the simulated stars.")
+        list[str] | None,
+        typer.Option("--column", metavar="NAME", help="A further column for the simulated stars."),
     ] = None,
 ) -> None:
     """Run the conformance checks. Exits with 2 if one fails. One that cannot run is skipped, and says why."""
     from skysift_devkit.conformance import checks
 
-    given = {"inputs": inputs, "options": parse_settings(settings), "after": after, "columns": columns}
+    # A source's own messages name its options as a recipe does.
+    options = {key.removeprefix("data."): value for key, value in parse_settings(settings).items()}
+    given = {"inputs": inputs, "options": options, "after": after, "columns": columns}
     counts, heading = Counter[str](), ""
     for check in checks(name, **{key: value for key, value in given.items() if value}):
         if heading != (heading := f"{check.subject.entry.kind} {check.subject.entry.name}"):

@@ -27,7 +27,9 @@ class Check:
         except Skipped:
             raise
         except Exception as error:
-            failure = error if isinstance(error, Failed) else Failed.by(error)
+            failure = (
+                error if isinstance(error, Failed) else Failed.by(error, self.subject.entry.record.target)
+            )
             raise Failed(failure.fault, failure.cure or PROMISES[self.name].cure) from error
 
     def __str__(self) -> str:

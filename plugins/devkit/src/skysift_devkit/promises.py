@@ -1,5 +1,6 @@
 """What each check stands for, and the two ways in which it may not pass."""
 
+import re
 import traceback
 from pathlib import Path
 from typing import NamedTuple
@@ -66,12 +67,12 @@ class Failed(AssertionError):
         self.fault, self.cure = fault, cure
 
     @classmethod
-    def by(cls, error: Exception) -> "Failed":
-        """From an exception, with the last line outside the installed libraries that led to it."""
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if "skysift_" in frame.filename and "devkit" not in frame.filename]
-        frame = (own or frames)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    def by(cls, error: Exception, target: str) -> "Failed":
+        """From an exception, placed at the last line of the target's package that led to it."""
+        package, frames = re.split("[.:]", target)[0], list(traceback.walk_tb(error.__traceback__))
+        own = [one for one in frames if one[0].f_globals.get("__name__", "").split(".")[0] == package]
+        frame, line = (own or frames)[-1]
+        place = f"{Path(frame.f_code.co_filename).name}, line {line}"
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return cls(f"{type(error).__name__} at {place}: {cause}.")
 
