@@ -71,6 +71,7 @@ def race(
         list(spread(Lap(seen, *shown, context, np.inf if number else entries_close).run, runners))
         if not (finished := [runner for runner in runners if len(runner.scores) > number]):
             return _unless_all_failed(runners)
+        finished = [runner for runner in finished if runner.trust] or finished
         scores = np.array([np.concatenate(runner.scores) for runner in finished])
         trust = np.array([runner.trust for runner in finished])
         weights = blend_weights(scores, trust, sample.take(np.concatenate(unseen)), task)

@@ -20,6 +20,12 @@ from skysift_tuning.tune.space import Space
 DEFAULT_TRIALS = 30
 MOST_IN_A_WHOLE_GRID = 10_000
 FINISHED, PRUNED, FAILED, OUT_OF_TIME = "finished", "pruned", "failed", "out of time"
+OPTUNA_STATES = {
+    FINISHED: TrialState.COMPLETE,
+    PRUNED: TrialState.PRUNED,
+    FAILED: TrialState.FAIL,
+    OUT_OF_TIME: TrialState.FAIL,
+}
 
 
 @dataclass
@@ -50,9 +56,8 @@ class Search:
         self.length = self._length()
         self.readings = {preparation_of(self.recipe): read(self.recipe)}
         self.plain = self.best = Outcome(Trial({}), Variant(self.recipe, *self.readings.values()))
-        self.name, self.metric = next(
-            iter(chosen_metrics(recipe, self.plain.variant.pipeline.labelled.task).items())
-        )
+        metrics = chosen_metrics(recipe, self.plain.variant.pipeline.labelled.task)
+        self.name, self.metric = next(iter(metrics.items()))
         self.trials: list[Trial] = []
 
     def run(self, fitter: Fitter) -> None:
@@ -67,13 +72,8 @@ class Search:
         )
         for asked, settings in progress(islice(self._proposals(study), self.length), "Trials", self.length):
             self.trials.append(trial := self._try(settings, asked, fitter))
-            states = {FINISHED: TrialState.COMPLETE, PRUNED: TrialState.PRUNED}
-            study.tell(
-                asked,
-                trial.score if trial.state == FINISHED else None,
-                states.get(trial.state, TrialState.FAIL),
-            )
-            if trial.state == OUT_OF_TIME or (self._out_of_time() and not trial.resumed) or self._hopeless():
+            study.tell(asked, trial.score if trial.state == FINISHED else None, OPTUNA_STATES[trial.state])
+            if self._out_of_time() or self._hopeless():
                 break
         if all(trial.cause for trial in self.trials[1:]):
             raise InputError(f"tune.space: every trial failed. {self.trials[1].cause}")
@@ -81,8 +81,7 @@ class Search:
     def _try(self, settings: Settings, asked: optuna.Trial, fitter: Fitter) -> Trial:
         def reason_to_stop(score: float, fold: int) -> str:
             asked.report(score, fold)
-            late = self._out_of_time() and not trial.resumed
-            return PRUNED if asked.should_prune() else OUT_OF_TIME if late else ""
+            return PRUNED if asked.should_prune() else OUT_OF_TIME if self._out_of_time() else ""
 
         trial = Trial(settings)
         try:
@@ -105,11 +104,8 @@ class Search:
                     return
                 outcome.fits.append(fit)
                 scores.append(self._measure(fit.scores, fold))
-                trial.score, trial.folds, trial.seconds = (
-                    float(np.mean(scores)),
-                    fold + 1,
-                    trial.seconds + fit.seconds,
-                )
+                trial.score, trial.folds = float(np.mean(scores)), fold + 1
+                trial.seconds += fit.seconds
                 if (reason := reason_to_stop(trial.score, fold)) and trial.folds < len(jobs):
                     trial.state = reason
                     return
