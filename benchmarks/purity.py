@@ -22,7 +22,7 @@ from skysift_demo.photometry import simulate_photometry
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"
 ASKED = (0.5, 0.8, 0.9)
 BUDGET = 50
-SIMULATED_FITS, SPLITS = 20, 15
+SIMULATED_FITS, SPLITS = 10, 12
 COLUMNS = {"subdwarfs_sdss": "u,g,r,i,z", "rr_lyrae_sdss": "u_g,g_r,r_i,i_z"}
 
 
@@ -57,7 +57,7 @@ def predicted(model: skysift.TrainedModel, pool: pa.Table, truth: np.ndarray) ->
 
 
 def simulated_fit(seed: int) -> tuple[Scored, list[Scored]]:
-    """15,000 labelled stars, 6% positive, and ten pools of 20,000 at prevalences from 0.1% to 10%."""
+    """15,000 labelled stars, 6% positive, and twenty pools of 20,000 at prevalences from 0.1% to 10%."""
 
     def stars(count: int, prevalence: float, seed: int) -> tuple[pa.Table, np.ndarray]:
         table = simulate_photometry(count, prevalence, seed)
@@ -66,7 +66,7 @@ def simulated_fit(seed: int) -> tuple[Scored, list[Scored]]:
     labelled, truth = stars(15_000, 0.06, 1000 * seed)
     settings = {"data.label": "label", "seed": seed}
     model = skysift.train("hot-subdwarfs", data=labelled.append_column("label", [truth]), settings=settings)
-    prevalences = enumerate(np.geomspace(0.001, 0.1, 10), 1000 * seed + 1)
+    prevalences = enumerate(np.geomspace(0.001, 0.1, 20), 1000 * seed + 1)
     return out_of_fold(model), [predicted(model, *stars(20_000, share, at)) for at, share in prevalences]
 
 
@@ -101,7 +101,7 @@ def thinned(pool: Scored, prevalence: float, seed: int) -> Scored:
 
 
 def simulated_trials() -> Iterator[Trial]:
-    bands = ["0.1-0.3%"] * 3 + ["0.5-1.3%"] * 3 + ["2-10%"] * 4
+    bands = ["0.1-0.3%"] * 6 + ["0.4-1.4%"] * 6 + ["1.8-10%"] * 8
     for seed in range(SIMULATED_FITS):
         labelled, pools = simulated_fit(seed)
         yield from ((band, labelled, pool) for band, pool in zip(bands, pools, strict=True))
@@ -115,7 +115,7 @@ def real_trials(name: str, prevalences: tuple[float, ...]) -> Iterator[Trial]:
 
 def background_trials() -> Iterator[Trial]:
     for share in (0.005, 0.015, 0.03):
-        for seed in range(100, 106):
+        for seed in range(100, 104):
             labelled, rest, _ = real_fit("subdwarfs_sdss", seed, hidden=share)
             yield f"{share:.1%}", labelled, thinned(rest, share, seed)
 

@@ -87,3 +87,9 @@ def test_shift_is_an_effect_size_at_any_number_of_rows():
     )
     assert unexplained(np.array([5e5, 3e5, 2e5]), positives, negatives, 0.2) == pytest.approx(0.4)
     assert unexplained(np.array([5, 3, 2]), positives, negatives, 2e-6) == 0
+
+
+def test_a_list_of_the_whole_pool_holds_no_more_finds_than_the_pool_has_positives():
+    for seed in range(5):
+        evidence, _ = trial(seed, 0.2, negatives=60, stars=40)
+        assert evidence.describe(40)[0]["value"] <= evidence.prevalence["value"] + 1e-9

@@ -294,3 +294,13 @@ def test_a_failing_output_loses_no_table(tmp_path, monkeypatch, caplog):
     }
     assert not (tmp_path / "half.txt").exists()
     assert "out of ink" in caplog.text
+
+
+def test_real_white_dwarfs_that_were_never_labelled_void_the_promise(shared):
+    stars = Table.read(shared / "benchmarks/subdwarfs_sdss.parquet")
+    labelled, pool = stars[::4], stars[1::4]
+    settings = {"data.columns": "u,g,r,i,z", "data.label": "label", "model.n_estimators": 100}
+    model = skysift.train("photometry", data=labelled[labelled["kind"] != "white dwarf"], settings=settings)
+    scores = model.predict(pool)
+    assert skysift.select(model, scores, top=500).meta["purity"] is None
+    assert skysift.select(model, scores[pool["kind"] != "white dwarf"], purity=0.8).meta["purity"]

@@ -97,7 +97,8 @@ class Evidence:
 
     def purity(self, cut: np.ndarray | float) -> np.ndarray:
         """The expected purity of the stars that score at least `cut`."""
-        return np.clip(1 - self._smoothed(cut, self._likely) / self.listed(cut), 0, 1)
+        finds = self.listed(cut) - self._smoothed(cut, self._likely)
+        return np.clip(finds, 0, self._likely * self.size) / self.listed(cut)
 
     def recall(self, cut: np.ndarray | float) -> np.ndarray:
         return _reaching(self.positives, cut) / len(self.positives)
@@ -116,7 +117,9 @@ class Evidence:
             finds.append(random.binomial(length, 1 - false / among) if among > length else length - false)
             positives = max(round(self._likely * self.size), 1)
             completeness.append(random.binomial(positives, recall) / positives)
-        purity = estimate(float(self.purity(cut)), finds[0] / length, finds[1] / length)
+        # Far down a list the count is noisy, but there are no more finds than positives.
+        low, high = np.minimum(finds, np.ceil(self.prevalence["high"] * self.size)) / length
+        purity = estimate(float(self.purity(cut)), low, high)
         if self.recall(cut) >= SHORT_LIST:
             share = length / self.listed(cut)
             return purity, scaled(estimate(float(self.recall(cut)), *completeness), share)

@@ -13,16 +13,16 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
     refused = summary["rule"] == "purity" and not new
     kind = f" {summary['searched_for']}" if summary["searched_for"] not in (None, "positive") else ""
     if refused:
-        yield f"No list of purity {summary['asked']:g} can be promised among {searched:,} new stars."
+        yield f"No list of purity {summary['asked']:g} can be promised among {_count(searched, 'new star')}."
     else:
-        yield f"{new:,} new{kind} candidate{'s' * (new != 1)} among {searched:,} stars searched."
+        yield f"{_count(new, f'new{kind} candidate')} among {_count(searched, 'star')} searched."
     if summary["purity"]:
         yield (
             f"Expected purity {_span(summary['purity'], '.2f')}: {_span(summary['true_finds'], ',.0f')} true "
             f"finds, at completeness {_span(summary['completeness'], '.2f')}. Intervals are 95%."
         )
     if measured := summary["measured_purity"]:
-        yield f"Measured purity {_span(measured, '.2f')}, from {measured['observed']:,} stars followed up."
+        yield f"Measured purity {_span(measured, '.2f')}, from {_count(measured['observed'], 'star')} followed up."
     if summary["shift"] and summary["shift"]["contradicts"]:
         yield (
             f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars are a shift "
@@ -33,7 +33,7 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         yield _shortfall(summary) or "Too many labelled negatives score as well as the pool's best stars."
         supported = summary["supported"]
         yield (
-            f"Purity {supported['purity']:g} can be supported, for {supported['stars']:,} stars."
+            f"Purity {supported['purity']:g} can be supported, for {_count(supported['stars'], 'star')}."
             if supported
             else "No lower purity can be supported either. Asking for the top stars still ranks them."
         )
@@ -41,9 +41,9 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
         yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
     if summary["known"]:
-        yield f"Also listed, though no discoveries: {summary['known']:,} stars already known or labelled."
+        yield f"Also listed, though no discoveries: {_count(summary['known'], 'star')} already known or labelled."
     if summary["outside_domain"]:
-        yield f"Set apart: {summary['outside_domain']:,} well-scoring stars outside the training domain."
+        yield f"Set apart: {_count(summary['outside_domain'], 'well-scoring star')} outside the training domain."
 
 
 def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
@@ -52,11 +52,10 @@ def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
     if purity and (
         negatives["needed"] or (negatives["above_cut"] < 3 and purity["high"] - purity["low"] > 0.5)
     ):
+        more = f"About {negatives['needed']:,}" if negatives["needed"] else "More"
         yield (
-            f"The purity rests on {negatives['above_cut']} of {negatives['count']:,} labelled negatives above the "
-            "cut, so go by its interval. "
-            + (f"About {negatives['needed']:,}" if negatives["needed"] else "More")
-            + " negatives would firm it up."
+            f"The purity rests on {negatives['above_cut']} of {negatives['count']:,} labelled negatives "
+            f"above the cut, so go by its interval. {more} negatives would firm it up."
         )
     if purity and negatives["kind"] == "background":
         yield (
@@ -80,6 +79,10 @@ def _shortfall(summary: Mapping[str, Any]) -> str:
         return ""
     count, needed = negatives["count"], negatives["needed"]
     return f"The {count:,} labelled negatives are too few: this purity needs about {needed:,}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _span(estimate: Mapping[str, float], style: str) -> str:
