@@ -13,8 +13,7 @@ from astropy.io import fits
 import skysift
 from spectra_accuracy import CATALOGUE, SPECTRA, semi_synthetic
 
-COPIES = 17  # Of 1,525 files: 25,925.
-ROUNDS = 2
+COPIES = (17, 51)  # Of 1,525 files: 25,925 and 77,775.
 
 
 def astropy_rate(files):
@@ -51,24 +50,28 @@ def predict(model, folders, workers):
 def main(scratch):
     original = shutil.copytree(SPECTRA, scratch / "original", copy_function=shutil.copyfile)
     original.chmod(0o755)
-    pool = [shutil.copytree(original, scratch / f"{at}", copy_function=os.link) for at in range(3 * COPIES)]
+    pool = [shutil.copytree(original, scratch / f"{at}", copy_function=os.link) for at in range(max(COPIES))]
     files = sorted(original.iterdir())
     barium = semi_synthetic(scratch / "injected", 0)[0] | {"data.label": "ba_rich"}
-    metal_poor = {"data.path": SPECTRA, "data.catalogue": CATALOGUE, "data.label": "metal_poor"}
-    count = COPIES * len(files)
-    for recipe, settings in ("barium-stars", barium), ("spectra", metal_poor):
-        model = scratch / f"{recipe}.skysift"
-        skysift.train(recipe, model, settings=settings)
-        for _ in range(ROUNDS):
-            baseline = astropy_rate(files)
-            one, two = (count / predict(model, pool[:COPIES], workers)[0] for workers in (1, 2))
+    real = {"data.path": SPECTRA, "data.catalogue": CATALOGUE}
+    for recipe, settings, sizes in [
+        ("barium-stars", barium, COPIES),
+        ("spectra", real | {"data.label": "metal_poor"}, COPIES[:1]),
+        ("spectra", real | {"data.label": "giant"}, ()),
+        ("spectra", real | {"data.target": "feh"}, ()),
+    ]:
+        model, started = scratch / "model.skysift", time.perf_counter()
+        data = skysift.train(recipe, model, settings=settings).recipe.data
+        print(f"{recipe} trains for {data.label or data.target} in {time.perf_counter() - started:.1f} s")
+        for copies in sizes:
+            count, baseline = copies * len(files), astropy_rate(files)
+            (one, memory), (two, _) = (predict(model, pool[:copies], workers) for workers in (1, 2))
             print(
-                f"{recipe}, {count:,} files: astropy {baseline:.0f}/s; one worker {one:.0f}/s, "
-                f"{one / baseline:.1f}x astropy; two {two:.0f}/s, {two / one:.2f}x one",
+                f"{recipe}, {count:,} files: astropy {baseline:.0f}/s; one worker {count / one:.0f}/s, "
+                f"{count / one / baseline:.1f}x astropy, {memory:.0f} MiB; "
+                f"two {count / two:.0f}/s, {one / two:.2f}x one",
                 flush=True,
             )
-    for copies in 5, 3 * COPIES:
-        print(f"{copies * len(files):,} files: peak memory {predict(model, pool[:copies], 1)[1]:.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -137,6 +137,12 @@ def test_parameters_are_scaled_to_the_training_range():
     assert stars.flags["missing_parameter"].tolist() == [False, True]
 
 
+def test_a_parameter_cannot_predict_itself():
+    feh = np.array([0.1, -0.5])
+    with pytest.raises(InputError, match="feh is also the target"):
+        StellarParameters(columns=["feh"]).learn(Stars(pa.array([1, 2]), {"feh": feh}, y=feh))
+
+
 def giants(width, seed):
     stars = through(simulate_spectra(width, seed), RestFrame(stop=6600), Continuum(ignore=["Ba II"]))
     return replace(stars, y=(width > 0).astype(int))

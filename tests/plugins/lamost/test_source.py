@@ -73,6 +73,7 @@ def test_inputs_without_spectra_are_refused(tmp_path):
         ("obsid,y\n101002,b\n101001,a\n5,c\n", ["a", "b", None]),
         ("\ufeffcombined_obsid|stellar_y\n101001|a\n", ["a", None, None]),
         ("file,y\nA/spec-1-A_sp01-001.fits,a\nspec-2-B_sp01-003.fits.gz,c\n", ["a", None, "c"]),
+        ("id,y\n101002,b\nspec-2-B_sp01-003.fits,c\n", [None, "b", "c"]),
         ("ra,dec,y\n11.0005,20,b\n12.002,20,far\n", [None, "b", None]),
         ("obsid,ra,dec,y\n7,10,20,another visit\n8,12,20,c\n", [None, None, "c"]),
     ],
@@ -102,8 +103,9 @@ def test_a_redshift_corrects_its_own_spectrum_and_only_fills_another_visit(three
     assert stars.usable.all()
 
 
-def test_a_z_magnitude_is_no_redshift(three):
-    assert read(three, "obsid,z\n101001,14.2\n").columns["redshift"][0] == 1e-4
+@pytest.mark.parametrize("z", [14.2, 0.014, -0.3])
+def test_a_magnitude_metallicity_or_height_named_z_is_no_redshift(three, z):
+    assert read(three, f"obsid,z\n101001,{z}\n").columns["redshift"][0] == 1e-4
 
 
 def test_the_papers_cuts(three):

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift import InputError, SkyIndex, Stars
-from skysift.tables import Catalogue, find_positions, identifiers, numbers, text
+from skysift.tables import Catalogue, Positions, find_positions, identifiers, numbers, text
 from skysift_lamost import norfolk
 
 Match = Literal["auto", "obsid", "file", "position"]
 
 RADIUS_ARCSEC = 3.0
+KEYS: dict[str, tuple[str, ...]] = {"obsid": ("obsid", "obs_id"), "file": ("file", "filename", "file_name")}
 MEASUREMENTS = {
     "teff": ("teff",),
     "logg": ("logg", "log_g"),
@@ -46,6 +47,35 @@ def find_column(catalogue: Catalogue, *names: str) -> str | None:
 def _stems(files: pa.Array) -> pa.Array:
     """File names without folder or extension, which users change and the archive does not."""
     return pc.replace_substring_regex(text(files), r"(?i)^.*[/\\]|(\.fits?)?(\.gz)?$", "")
+
+
+def _layout(
+    catalogue: Catalogue, match: Match, named: Mapping[str, str]
+) -> tuple[dict[str, str], Positions | None]:
+    """The column for each key and measurement that the catalogue has, and its position columns."""
+    named = {"file": norfolk.FILE, **named} if norfolk.recognise(catalogue) else named
+    found = {
+        role: catalogue.find(named[role]) if role in named else find_column(catalogue, *names)
+        for role, names in (KEYS | MEASUREMENTS).items()
+        if role not in KEYS or match in ("auto", role)
+    }
+    positions = None
+    if match in ("auto", "position"):
+        positions = find_positions(catalogue, find_column(catalogue, "ra"), find_column(catalogue, "dec"))
+    if not (positions or any(found.get(key) for key in KEYS)):
+        if match != "auto" or not (id := catalogue.find("id")):
+            wanted = "obsid, file or position" if match == "auto" else match
+            raise InputError(
+                f"{catalogue.name}: no {wanted} column to match spectra by, among "
+                f'{", ".join(catalogue.schema.names[:20])}. Name one, as in data.columns.obsid = "NAME".'
+            )
+        found |= dict.fromkeys(KEYS, id)  # Our own ids are one or the other.
+    return {role: column for role, column in found.items() if column}, positions
+
+
+def _like_stellar_redshifts(z: np.ndarray) -> bool:
+    """A column z may as well be a magnitude, a metallicity or a height above the disc."""
+    return bool((abs(z) < 0.002).sum() >= (abs(z) >= 0.002).sum())
 
 
 class _Keys:
@@ -79,61 +109,34 @@ class SpectrumCatalogue:
         self, catalogue: Catalogue, keep: Sequence[str], match: Match, named: Mapping[str, str]
     ) -> None:
         self.name = catalogue.name
-        usual = {
-            **MEASUREMENTS,
-            "obsid": ("obsid", "obs_id"),
-            "file": ("file", "filename", "file_name", "fits"),
-        }
-        found = {
-            role: catalogue.find(named[role]) if role in named else find_column(catalogue, *names)
-            for role, names in usual.items()
-        }
-        if norfolk.recognise(catalogue):
-            found["file"] = norfolk.FILE
-        positions = find_positions(catalogue, find_column(catalogue, "ra"), find_column(catalogue, "dec"))
-        if match != "auto":
-            found |= {key: None for key in ("obsid", "file") if key != match}
-            positions = positions if match == "position" else None
-        self.sources = {role: column for role, column in found.items() if column}
-        if not (positions or self.sources.keys() & {"obsid", "file"}):
-            wanted = "obsid, file or position" if match == "auto" else match
-            raise InputError(
-                f"{self.name}: no {wanted} column to match spectra by, among "
-                f'{", ".join(catalogue.schema.names[:20])}. Name one, as in data.columns.obsid = "NAME".'
-            )
-
+        self.sources, positions = _layout(catalogue, match, named)
         derived = norfolk.columns(catalogue, keep)
-        kept = {
-            name: column for name in keep if name not in derived and (column := find_column(catalogue, name))
-        }
-        place = [*positions.ra, *positions.dec] if positions else []
-        table = catalogue.read([*self.sources.values(), *kept.values(), *place])
+        kept = {name: column for name in keep if (column := find_column(catalogue, name))}
+        coordinates = [*positions.ra, *positions.dec] if positions else []
+        table = catalogue.read([*self.sources.values(), *kept.values(), *coordinates])
+
         self.rows = len(table)
         self.kept = {name: table[column].combine_chunks() for name, column in kept.items()} | derived
-        self.values = {
-            role: numbers(table[column], f"{self.name}: {column}")
-            for role, column in self.sources.items()
-            if role in MEASUREMENTS
-        }
-        if (
-            "redshift" not in named
-            and (abs(self.values.get("redshift", np.zeros(0))) > 1).sum() > self.rows / 2
-        ):
-            del self.values["redshift"], self.sources["redshift"]  # This z is a magnitude.
-        self.positions = (
-            np.column_stack(list(positions.read(table, self.name).values())) if positions else None
-        )
-        self.keys: dict[str, _Keys] = {}
-        if column := self.sources.get("obsid"):
-            self.keys["obsid"] = _Keys(identifiers(table[column], f"{self.name}: {column}"))
-        if column := self.sources.get("file"):
-            self.keys["file"] = _Keys(_stems(table[column]))
         self.unlisted = {name: 0 for name in derived if name in norfolk.CLASSES}
+        self.positions = np.column_stack([*positions.read(table, self.name).values()]) if positions else None
+        self.keys: dict[str, _Keys] = {}
+        self.values: dict[str, np.ndarray] = {}
+        for role, column in self.sources.items():
+            cells, place = table[column], f"{self.name}: {column}"
+            if role in KEYS:
+                self.keys[role] = _Keys(identifiers(cells, place) if role == "obsid" else _stems(cells))
+            else:
+                self.values[role] = numbers(cells, place)
+        guessed_z = "redshift" not in named and self.sources.get("redshift", "").lower().endswith(
+            ("z", "z_1")
+        )
+        if guessed_z and not _like_stellar_redshifts(self.values["redshift"]):
+            del self.values["redshift"]
         self._refuse_contradictions(table)
 
     @property
     def note(self) -> str:
-        keys = [self.sources[key] for key in self.keys] + ["position"] * (self.positions is not None)
+        keys = [*self.keys, "position"] if self.positions is not None else self.keys
         gives = ", ".join(f"{role} from {self.sources[role]}" for role in self.values)
         return f"{self.name}: matched by {', else '.join(keys)}; {gives or 'no stellar parameters'}"
 

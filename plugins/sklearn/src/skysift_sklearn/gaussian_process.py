@@ -30,7 +30,9 @@ class KernelExpansion:
 
     def place(self, x: np.ndarray) -> np.ndarray:
         """Rows in the space where the kernel's length is 1. A missing value takes the training mean."""
-        return (np.nan_to_num(np.subtract(x, self.state["mean"], order="C"))[:, None, :] @ self.state["stretch"])[:, 0]
+        return (
+            np.nan_to_num(np.subtract(x, self.state["mean"], order="C"))[:, None, :] @ self.state["stretch"]
+        )[:, 0]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         kernel = _matern(self.place(x), self.state["centres"])

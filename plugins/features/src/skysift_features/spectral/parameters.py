@@ -14,6 +14,11 @@ class StellarParameters(FeatureStep):
 
     def learn(self, stars: Stars) -> State:
         values = self._values(stars)
+        for name, column in zip(self.columns, values.T, strict=True):
+            if stars.y is not None and np.array_equal(column, stars.y):
+                raise InputError(
+                    f"stellar-parameters: {name} is also the target, a leak. Take it out of columns."
+                )
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         return {"low": low, "span": np.where(high > low, high - low, 1)}
 
