@@ -13,7 +13,7 @@ import torch
 
 from skysift import FitContext, Sample, Task
 from skysift_dgl.models import DglGat, DglGcn, DglGraphSage
-from skysift_gnn.edges import CACHED_STARS, Edges
+from skysift_gnn.edges import Edges
 from skysift_gnn.models import Gat, Gcn, GraphSage
 from skysift_graphs.mixture_graph import GmmMahalanobis
 
@@ -25,6 +25,12 @@ NETWORKS = {
     "gat": (Gat, DglGat, {}),
     "gat-3-heads": (Gat, DglGat, {"heads": 3, "hidden": (6, 15)}),
 }
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr("skysift_gnn.edges.CHUNK", 900)
+    monkeypatch.setattr("skysift_gnn.lstm.CHUNK", 300)
 
 
 def plain_dgl_layer(name, inputs, outputs):
@@ -43,7 +49,6 @@ def plain_dgl_layer(name, inputs, outputs):
         (60, 60, 6, 21, True),
         (60, 60, 20, 15, False),
         (30, 90, 7, 6, False),
-        (CACHED_STARS + 9,) * 2 + (4, 3, False),
     ],
 )
 def test_a_layer_matches_dgl_in_output_and_gradients(name, stars, sources, inputs, outputs, first_layer):
@@ -89,7 +94,7 @@ def test_both_engines_learn_the_same_network_and_read_each_other(name, batch_siz
         sample, context
     )
     *engines, options = NETWORKS[name]
-    options = {"hidden": (7, 5), "epochs": 2, "activation": "sigmoid", "batch_size": batch_size, **options}
+    options = {"hidden": (9, 3), "epochs": 2, "activation": "sigmoid", "batch_size": batch_size, **options}
     ours, theirs = (engine(**options) for engine in engines)
     states = [model.save(model.build(context).fit(sample.x, y, graph=graph)) for model in (ours, theirs)]
 

@@ -48,13 +48,15 @@ class TrainingGraph:
             layers.insert(0, self._edges(position, len(neighbours) + len(heard)))
             parts.append(self.features.index_select(0, torch.as_tensor(heard, device=features.device)))
             if hop + 1 < self.depth:
-                neighbours = np.concatenate([neighbours, self.neighbours.take(heard, axis=0)])
+                neighbours = np.concatenate([neighbours, self.neighbours[heard]])
         return layers, torch.cat(parts)
 
-    def around_in_chunks(self, features: Tensor, neighbours: np.ndarray) -> Iterator[Batch]:
+    def for_scoring(self, features: Tensor, neighbours: np.ndarray, nearest: int | None) -> Iterator[Batch]:
+        """New stars, a chunk at a time. Every star hears from only its `nearest` neighbours."""
+        graph = replace(self, neighbours=self.neighbours[:, :nearest])
         for start in range(0, len(features), SCORED_TOGETHER):
             stars = slice(start, start + SCORED_TOGETHER)
-            yield self.around(features[stars], neighbours[stars])
+            yield graph.around(features[stars], neighbours[stars, :nearest])
 
     def sampled(self, fanout: int, random: np.random.Generator) -> Self:
         """At most `fanout` neighbours a star, evenly spaced from a random start: all are equally likely."""

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional
 
-# Stars whose neighbours' features fit in the processor's cache together.
-CACHED_STARS = 2048
+# Values gathered at a time: few enough to stay in the processor's cache.
+CHUNK = 2**20
 # `Edges.maximum` is fast for a multiple of this many features.
 POOLED_TOGETHER = 8
 
@@ -56,6 +56,10 @@ class Edges:
     def mean(self, h: Tensor) -> Tensor:
         return _Mean.apply(h, self)
 
+    def own_plus_mean(self, h: Tensor) -> Tensor:
+        """The left half of a star's own row, plus the mean of the right halves of its neighbours' rows."""
+        return _Mean.apply(h.view(2 * self.sources, -1), self._halves)
+
     def fixed_inputs(self, h: Tensor, with_own: bool) -> Tensor:
         """1, the neighbours' mean, and perhaps the star's own features. A full-batch fit makes them once."""
         if with_own not in self._fixed or self._fixed[with_own][0] is not h:
@@ -80,7 +84,7 @@ class Edges:
 
     def gather_in_chunks(self, h: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """`gather`, without gradients, for a few stars at a time."""
-        step = CACHED_STARS if h.is_cpu else self.stars
+        step = CHUNK // (self.width * h.shape[1]) + 1 if h.is_cpu else self.stars
         for start in range(0, self.stars, step):
             stars = slice(start, start + step)
             yield stars, _rows(h, self.table[stars])
@@ -97,6 +101,14 @@ class Edges:
     @cached_property
     def shares_by_source(self) -> Tensor:
         return self.shares.ravel().index_select(0, self.by_source.edge)
+
+    @cached_property
+    def _halves(self) -> "Edges":
+        right = torch.where(self.present, 2 * self.table + 1, -1).cpu().numpy()
+        table = np.column_stack([2 * np.arange(self.stars), right])
+        halves = Edges(table, 2 * self.sources, False, self.table.device)
+        halves.shares = functional.pad(self.shares, (1, 0), value=1)
+        return halves
 
     @cached_property
     def by_source(self) -> BySource:
@@ -159,23 +171,24 @@ class _Maximum(torch.autograd.Function):
     def forward(ctx: Any, h: Tensor, edges: Edges) -> Tensor:
         features = h.shape[1]
         largest = h.new_empty(edges.stars, features)
-        ctx.cells = torch.empty_like(largest, dtype=torch.int64)
-        columns = torch.arange(features, dtype=torch.int32, device=h.device)
+        ctx.edges, ctx.winners = edges, []
         # Image pooling is torch's only vectorised maximum that also says where it was. Each star is an image
         # one pixel high.
         for stars, heard in edges.gather_in_chunks(h):
             image = heard.view(-1, 1, edges.width, features).permute(0, 3, 1, 2)
             value, slot = functional.max_pool2d(image, (1, edges.width), return_indices=True)
             largest[stars] = value.flatten(1)
-            winner = edges.table[stars].gather(1, slot.flatten(1))
-            torch.add(columns, winner, alpha=features, out=ctx.cells[stars])
-        ctx.shape = h.shape
+            ctx.winners.append((stars, edges.table[stars].gather(1, slot.flatten(1))))
         return largest
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        to_h = gradient.new_zeros(ctx.shape)
-        to_h.view(-1).scatter_add_(0, ctx.cells.ravel(), gradient.ravel())
+        features = gradient.shape[1]
+        to_h = gradient.new_zeros(ctx.edges.sources, features)
+        columns = torch.arange(features, device=gradient.device)
+        for stars, winner in ctx.winners:
+            cells = winner.long().mul_(features).add_(columns)
+            to_h.view(-1).scatter_add_(0, cells.ravel(), gradient[stars].ravel())
         return to_h, None
 
 

@@ -115,9 +115,10 @@ class FittedNetwork:
             return np.empty((self.network.dense.out_features, 0))
         depth, self_loops = len(self.options.hidden), self.options.self_loops
         stars = TrainingGraph(torch.from_numpy(self.features), graph.neighbours, depth, self_loops)
+        features = torch.from_numpy(self.inputs.apply(x)).double()
+        batches = stars.for_scoring(features, graph.link(x), self.options.scored_neighbours)
         # One thread: a scan's workers already fill the cores.
         with torch_threads(1):
-            batches = stars.around_in_chunks(torch.from_numpy(self.inputs.apply(x)).double(), graph.link(x))
             return torch.cat([self.network(batch) for batch in batches], dim=1).numpy()
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from skysift_gnn.activations import relu
 from skysift_gnn.edges import POOLED_TOGETHER, Edges
 from skysift_gnn.lstm import last_state
 
@@ -31,11 +32,12 @@ def _convolve(edges: Edges, h: Tensor, bias: Tensor, heard: Tensor, own: Tensor 
     if not h.requires_grad:
         weight = torch.vstack([bias, heard] if own is None else [bias, heard, own])
         return edges.fixed_inputs(h, with_own=own is not None) @ weight
-    # In a batch there are many more sources than stars.
+    # Multiplying first leaves less to move along the edges, unless a batch has many more sources than stars.
     if edges.stars == edges.sources and heard.shape[1] < heard.shape[0]:
-        total = edges.mean(h @ heard).add_(bias)
-    else:
-        total = torch.addmm(bias, edges.mean(h), heard)
+        if own is None:
+            return edges.mean(h @ heard).add_(bias)
+        return edges.own_plus_mean(h @ torch.hstack([own, heard])).add_(bias)
+    total = torch.addmm(bias, edges.mean(h), heard)
     return total if own is None else total.addmm_(edges.own(h), own)
 
 
@@ -58,7 +60,7 @@ class SageLayer(nn.Module):
             return _convolve(edges, h, bias, weight, own)
         if self.aggregator == "pool":
             largest = edges.maximum(h @ weight_for(h, self.fc_pool.weight.T, POOLED_TOGETHER))
-            heard = largest.add_(_widened(self.fc_pool.bias, POOLED_TOGETHER)).relu_()
+            heard = relu(largest.add_(_widened(self.fc_pool.bias, POOLED_TOGETHER)))
         else:
             heard = last_state(self.lstm, edges.gather(h[:, : len(weight)]), edges.degree)
         total = torch.addmm(_widened(bias), heard, weight_for(heard, weight))

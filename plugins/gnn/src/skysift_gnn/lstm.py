@@ -6,10 +6,12 @@ time, and one sigmoid serves all four gates: tanh(z) = 2 sigmoid(2z) - 1, at a t
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skysift_gnn.edges import CACHED_STARS
+# Hidden values in a chunk: few enough for the cache, and enough for torch to share among threads.
+CHUNK = 2**16
 
 
 def last_state(lstm: nn.LSTM, neighbours: Tensor, degree: Tensor) -> Tensor:
@@ -18,6 +20,15 @@ def last_state(lstm: nn.LSTM, neighbours: Tensor, degree: Tensor) -> Tensor:
     admit, forget, news, emit = torch.column_stack([lstm.weight_ih_l0, lstm.weight_hh_l0, bias]).chunk(4)
     weight = torch.cat([admit, forget, 2 * news, emit])
     return _LastState.apply(neighbours, degree, weight, torch.is_grad_enabled())
+
+
+def _empty(like: Tensor, *shape: int) -> Tensor:
+    """numpy asks the system for huge pages, and so spares a gigabyte's worth of page faults an epoch."""
+    return (
+        torch.from_numpy(np.empty(shape, like.detach().numpy().dtype))
+        if like.is_cpu
+        else like.new_empty(shape)
+    )
 
 
 def _as_tanh(sigmoid: Tensor) -> Tensor:
@@ -31,12 +42,12 @@ class _Pass:
         (stars, _, units), steps = neighbours.shape, int(degree.max())
         self.degree, self.units = degree, units
         # What the gates read at each step: a neighbour, the hidden state, and 1 for the bias.
-        self.read = neighbours.new_empty(steps + 1, 2 * units + 1, stars)
+        self.read = _empty(neighbours, steps + 1, 2 * units + 1, stars)
         self.read[:steps, :units] = neighbours[:, :steps].permute(1, 2, 0)
         self.read[:, -1] = 1
         hidden = self.read[:, units:-1]
-        self.gates = neighbours.new_empty(steps, 4 * units, stars)
-        self.cell = neighbours.new_empty(steps + 1, units, stars)
+        self.gates = _empty(neighbours, steps, 4 * units, stars)
+        self.cell = _empty(neighbours, steps + 1, units, stars)
         hidden[0] = self.cell[0] = 0
         for step in range(steps):
             gates = torch.mm(weight, self.read[step], out=self.gates[step]).sigmoid_()
@@ -54,6 +65,7 @@ class _Pass:
         to_hidden, to_cell = torch.zeros_like(gradient), torch.zeros_like(gradient)
         to_gates = torch.empty_like(self.gates[0])
         to_admit, to_forget, to_news, to_emit = to_gates.chunk(4)
+        to_neighbours[:, len(self.gates) :] = 0
         for step in reversed(range(len(self.gates))):
             admit, forget, news, emit = self.gates[step].chunk(4)
             shown = self._shown(step)
@@ -75,7 +87,7 @@ class _LastState(torch.autograd.Function):
     def forward(ctx: Any, neighbours: Tensor, degree: Tensor, weight: Tensor, training: bool) -> Tensor:
         ctx.save_for_backward(weight)
         ctx.shape, ctx.passes = neighbours.shape, []
-        ctx.step = CACHED_STARS if degree.is_cpu else len(degree)
+        ctx.step = CHUNK // neighbours.shape[2] + 1 if degree.is_cpu else len(degree)
         results = []
         for chunk in zip(neighbours.split(ctx.step), degree.split(ctx.step), strict=True):
             done = _Pass(*chunk, weight=weight)
@@ -87,7 +99,7 @@ class _LastState(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor, None]:
         (weight,) = ctx.saved_tensors
-        to_weight, to_neighbours = torch.zeros_like(weight), weight.new_zeros(ctx.shape)
+        to_weight, to_neighbours = torch.zeros_like(weight), _empty(weight, *ctx.shape)
         for done, part, to_part in zip(
             ctx.passes, gradient.split(ctx.step), to_neighbours.split(ctx.step), strict=True
         ):

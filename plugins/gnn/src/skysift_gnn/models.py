@@ -27,26 +27,30 @@ class GraphNetwork(Model):
         "weight_decay": (1e-4, 0.3, "log"),
     }
 
-    hidden: tuple[PositiveInt, ...] = Field((64, 32), min_length=1)
+    hidden: tuple[PositiveInt, ...] = Field((32, 32), min_length=1)
     """The units of each graph layer."""
     activation: Literal["relu", "sigmoid", "tanh", "softplus", "sgn"] = "relu"
     """`sgn` has no gradient, so it trains with a straight-through estimator."""
     scaling: Literal["focused", "standard", "none"] = "focused"
     """`focused` gives the features and their principal components in units of the rare class's spread."""
-    fanout: PositiveInt | Literal["all"] = 4
-    """How many of a star's neighbours are sampled in each epoch. Scoring uses them all."""
+    fanout: PositiveInt | Literal["all"] = 2
+    """How many of a star's neighbours are sampled in each epoch. Scoring takes as many of the nearest,
+    except that GraphSAGE's `mean` takes them all.
+    """
     batch_size: PositiveInt | Literal["auto", "all"] = "auto"
-    """Stars in each step. `auto` is 1/32 of them, within 32 to 2,048."""
-    learning_rate: PositiveFloat = 0.01
+    """Stars in each step. `auto` is 1/48 of them, within 32 to 2,048."""
+    learning_rate: PositiveFloat = 0.007
     """Adam's step size."""
     weight_decay: float = Field(0.01, ge=0)
     """Decoupled weight decay, as in AdamW. Zero gives plain Adam."""
     average_weights: bool = True
-    """Keep a running mean of the weights over about two epochs, which smooths out the batches' noise."""
+    """Keep a running mean of the weights over about three epochs, which smooths out the batches' noise."""
     epochs: PositiveInt = 200
     """The most passes over the training stars."""
     patience: PositiveInt = 8
     """Stop when the loss has not fallen for this many epochs, and keep the best weights."""
+    tolerance: float = Field(0.002, ge=0, lt=1)
+    """A fall of less than this share of the loss does not count."""
     stop_on: Literal["validation", "training"] = "validation"
     """Whose loss is watched: that of stars set aside from the training rows, or of the rows being fitted."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -57,6 +61,11 @@ class GraphNetwork(Model):
     @abstractmethod
     def layer(self, inputs: int, outputs: int) -> "nn.Module":
         """A module that maps `(edges, the sources' features)` to the stars' features."""
+
+    @property
+    def scored_neighbours(self) -> int | None:
+        """How many neighbours count in a score, or None for all. A layer expects as many as it trained on."""
+        return None if self.fanout == "all" else self.fanout
 
     def fit_inputs(self) -> set[FitInput]:
         inputs: set[FitInput] = {"graph", "sample_weight"}
@@ -84,6 +93,11 @@ class GraphSage(GraphNetwork):
 
     aggregator: Literal["mean", "pool", "lstm"] = "mean"
     """How neighbours are combined. The LSTM reads them nearest first, so its scores are repeatable."""
+
+    @property
+    def scored_neighbours(self) -> int | None:
+        """A sample's mean only estimates the mean of all, so that aggregator scores with every neighbour."""
+        return None if self.aggregator == "mean" else super().scored_neighbours
 
     def layer(self, inputs: int, outputs: int) -> "nn.Module":
         from skysift_gnn.layers import SageLayer

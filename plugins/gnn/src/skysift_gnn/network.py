@@ -1,30 +1,14 @@
 """Graph layers, then a dense layer."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from skysift_gnn.activations import ACTIVATIONS
 from skysift_gnn.batches import Batch
 from skysift_gnn.layers import weight_for
 from skysift_gnn.models import GraphNetwork
-
-
-def sgn(z: Tensor) -> Tensor:
-    """1 above zero, else -1, with the gradient of a ramp between them (a straight-through estimator)."""
-    ramp = z.clamp(-1, 1)
-    return torch.where(z > 0, 1.0, -1.0) + (ramp - ramp.detach())
-
-
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu_,
-    "sigmoid": torch.sigmoid_,
-    "tanh": torch.tanh_,
-    "softplus": functional.softplus,
-    "sgn": sgn,
-}
 
 
 class Network(nn.Module):

@@ -58,7 +58,7 @@ class Trainer:
         if isinstance(options.batch_size, int):
             self.batch_size = options.batch_size
         else:
-            self.batch_size = len(y) if options.batch_size == "all" else min(max(len(y) // 32, 32), 2048)
+            self.batch_size = len(y) if options.batch_size == "all" else min(max(len(y) // 48, 32), 2048)
         self._steps = 0
         self._whole: tuple[Batch, Tensor, Tensor] | None = None
 
@@ -69,7 +69,7 @@ class Trainer:
             loss = self.epoch()
             if validation is not None:
                 loss = self._validation_loss(validation)
-            if loss < best_loss:
+            if loss < best_loss * (1 - self.options.tolerance):
                 best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(self.averaged.state_dict())
             if epoch - best_epoch >= self.options.patience:
                 break
@@ -115,13 +115,15 @@ class Trainer:
     def _update_average(self) -> None:
         if self.averaged is not self.network:
             self._steps += 1
-            share = 1 / min(self._steps, 2 * self._steps_per_epoch)
+            share = 1 / min(self._steps, 3 * self._steps_per_epoch)
             for mean, latest in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
                 mean.lerp_(latest, share)
 
     @torch.no_grad()
     def _validation_loss(self, validation: Validation) -> float:
-        batches = self.graph.around_in_chunks(validation.features, validation.neighbours)
+        batches = self.graph.for_scoring(
+            validation.features, validation.neighbours, self.options.scored_neighbours
+        )
         output = torch.cat([self.averaged(batch) for batch in batches], dim=1)
         if not self.y.is_floating_point():
             # Class weights and SMOTE teach the network other odds than the validation stars have.

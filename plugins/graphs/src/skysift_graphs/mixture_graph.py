@@ -132,10 +132,11 @@ def _richest_first(component: np.ndarray, y: np.ndarray, task: Task) -> np.ndarr
     return order[size[order] > 0]
 
 
-def _classes_per_component(component: np.ndarray, y: np.ndarray, task: Task) -> dict[str, dict[str, int]]:
+def _classes_per_component(component: np.ndarray, y: np.ndarray, task: Task) -> list[dict[str, Any]]:
     """The paper's Table 2."""
     groups = {name: y == number for number, name in enumerate(task.classes)} or {"stars": np.True_}
-    return {
-        f"C{number + 1}": {name: int(np.sum(rows & (component == number))) for name, rows in groups.items()}
+    return [
+        {"component": f"C{number + 1}"}
+        | {name: int(np.sum(rows & (component == number))) for name, rows in groups.items()}
         for number in range(component.max() + 1)
-    }
+    ]

@@ -86,9 +86,9 @@ def describe_edges(neighbours: np.ndarray, y: np.ndarray, classes: tuple[str, ..
         alike = (linked & (y[neighbours] == y[:, None])).sum(axis=1)
         figures["same_class"] = float(alike.sum() / degree.sum())
         # A common class hides a rare one in the overall share.
-        figures["same_class_by_class"] = {
-            name: float(alike[y == number].sum() / degree[y == number].sum())
+        figures["classes"] = [
+            {"class": name, "edges": edges, "same_class": float(alike[y == number].sum() / edges)}
             for number, name in enumerate(classes)
-            if degree[y == number].any()
-        }
+            if (edges := int(degree[y == number].sum()))
+        ]
     return figures

@@ -16,6 +16,12 @@ def transform_rows(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.einsum("ij,jk->ik", np.ascontiguousarray(rows), matrix)
 
 
+def _varies(x: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """Which features differ by more than rounding error."""
+    low, high = x.min(axis=0, where=where, initial=np.inf), x.max(axis=0, where=where, initial=-np.inf)
+    return high - low > 1e-12 * np.abs(high)
+
+
 @dataclass(frozen=True)
 class Whitening:
     """Principal components of the standardised features. Collinear and constant features do no harm."""
@@ -29,28 +35,28 @@ class Whitening:
     @classmethod
     def learn(cls, x: np.ndarray, dimensions: int, weight: np.ndarray | None = None) -> Self:
         """Keep at most `dimensions` components, the largest first. `weight` is how much each star counts."""
-        weight = np.ones(len(x)) if weight is None else weight
         measured = np.isfinite(x)
-        total = np.maximum(np.einsum("i,ij->j", weight, measured), np.finfo(float).tiny)
-        mean = np.einsum("i,ij->j", weight, np.where(measured, x, 0)) / total
-        centred = np.where(measured, x - mean, 0)
-        scale = np.sqrt(np.einsum("i,ij,ij->j", weight, centred, centred) / total)
-        varies = scale > 1e-9 * np.abs(mean)
+        varies = _varies(x, measured)
         if not varies.any():
             raise InputError(
                 "features: none varies among the training stars, so no star is nearer than another. "
                 "Check the columns that the recipe reads."
             )
+        weight = np.ones(len(x)) if weight is None else weight
         # A gap filled with the mean breaks the ties between collinear features, and whitening would magnify
         # the break. So prefer the complete rows, unless they are few or leave out a feature's variation.
         complete = measured[:, varies].all(axis=1)
-        if 4 * complete.sum() >= len(x) and np.ptp(centred[complete], axis=0)[varies].all():
+        if 4 * complete.sum() >= len(x) and _varies(x, complete[:, None])[varies].all():
             weight = weight * complete
-        centred *= np.sqrt(weight / weight.sum())[:, None]
-        centred /= np.where(varies, scale, np.inf)
+        weight = weight / weight.sum()
+        total = np.maximum(np.einsum("i,ij->j", weight, measured), np.finfo(float).tiny)
+        mean = np.einsum("i,ij->j", weight, np.where(measured, x, 0)) / total
+        centred = np.where(measured, x - mean, 0) * np.sqrt(weight)[:, None]
+        scale = np.sqrt(np.einsum("ij,ij->j", centred, centred) / total) * varies
+        centred /= np.where(scale, scale, np.inf)
         variance, axes = np.linalg.eigh(centred.T @ centred)
         kept = np.flatnonzero(variance > SMALLEST_VARIANCE * variance[-1])[::-1][:dimensions]
-        return cls(mean, scale * varies, np.ascontiguousarray((axes[:, kept] * np.sqrt(variance[kept])).T))
+        return cls(mean, scale, np.ascontiguousarray((axes[:, kept] * np.sqrt(variance[kept])).T))
 
     def standardise(self, x: np.ndarray) -> np.ndarray:
         """Zero mean and unit variance. Whatever is not finite becomes NaN."""
