@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skysift.calibration import Calibration
 from skysift.cores import available_cores
@@ -61,12 +62,15 @@ class Pipeline:
         training, real = self.remember(scores, held_out), labelled.take(labelled.scored)
         seen = training.fold != HELD_OUT
         resolved = recipe.model.component.resolve([member.state["model"] for member in members])
+        # On one thread, as BLAS sums in another order on several, and equal runs must write equal files.
+        with threadpool_limits(1, "blas"):
+            domain = Domain.learn(members[0].transform(real.stars))
         return TrainedModel(
             recipe=replace(recipe, model=replace(recipe.model, component=resolved)),
             task=labelled.task,
             members=members,
             calibration=Calibration.fit(training.score[seen], real.y[seen], labelled.task, recipe.evaluate),
-            domain=Domain.learn(members[0].transform(real.stars)),
+            domain=domain,
             training=training,
             provenance={"versions": versions(recipe), **labelled.account},
         )
