@@ -11,7 +11,7 @@ from astropy.table import Table, vstack
 import skysift
 from skysift import InputError
 from skysift.selection.ranking import Aim, Ranked
-from skysift.tables import read_table, write_table
+from skysift.tables import read_table, to_astropy, write_table
 from toy_stars import toy_recipe, toy_stars
 
 
@@ -297,7 +297,7 @@ def test_a_failing_output_loses_no_table(tmp_path, monkeypatch, caplog):
 
 
 def test_real_white_dwarfs_that_were_never_labelled_void_the_promise(shared):
-    stars = Table.read(shared / "benchmarks/subdwarfs_sdss.parquet")
+    stars = to_astropy(read_table(shared / "benchmarks/subdwarfs_sdss.parquet"))
     labelled, pool = stars[::4], stars[1::4]
     settings = {"data.columns": "u,g,r,i,z", "data.label": "label", "model.n_estimators": 100}
     model = skysift.train("photometry", data=labelled[labelled["kind"] != "white dwarf"], settings=settings)

@@ -21,7 +21,7 @@ def unexplained(pool: np.ndarray, positives: np.ndarray, negatives: np.ndarray, 
         mean = scale * (positives + 0.5) + stands_for * (negatives + 0.5)
         spread = (scale**2 * (positives + 0.5) + stands_for**2 * (negatives + 0.5)) / mean
         chance = betainc(np.maximum(pool, 1e-9), mean / spread, spread / (1 + spread))
-        crowded = explained & (chance < FALSE_ALARMS / max(np.count_nonzero(pool), 1))
+        crowded = explained & (chance < FALSE_ALARMS / ((pool > 0).sum() or 1))
         if not crowded.any():
             excess = pool - scale * positives - stands_for * negatives
             return float(excess[~explained].sum() / max(pool.sum(), 1))

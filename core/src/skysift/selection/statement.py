@@ -22,7 +22,7 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
             f"finds, at completeness {_span(summary['completeness'], '.2f')}. Intervals are 95%."
         )
     if measured := summary["measured_purity"]:
-        yield f"Measured purity {_span(measured, '.2f')}, from {_count(measured['observed'], 'star')} followed up."
+        yield f"Measured purity {_span(measured, '.2f')}, from {_count(measured['observed'], 'star')}."
     if summary["shift"] and summary["shift"]["contradicts"]:
         yield (
             f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars are a shift "
@@ -41,9 +41,9 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
         yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
     if summary["known"]:
-        yield f"Also listed, though no discoveries: {_count(summary['known'], 'star')} already known or labelled."
+        yield f"Also listed: {_count(summary['known'], 'star')} already known or labelled, not discoveries."
     if summary["outside_domain"]:
-        yield f"Set apart: {_count(summary['outside_domain'], 'well-scoring star')} outside the training domain."
+        yield f"Set apart: {_count(summary['outside_domain'], 'well-scoring star')} outside the domain."
 
 
 def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
