@@ -149,6 +149,6 @@ def run(part: str) -> dict:
 
 if __name__ == "__main__":
     results = {part: run(part) for part in sys.argv[1:] or PARTS}
-    if not sys.argv[1:]:
-        for title in [*SETS, *(f"lamost:{answer}" for answer in LAMOST)]:
-            report(title, [result for part, result in results.items() if part.startswith(title)])
+    for title in [*SETS, *(f"lamost:{answer}" for answer in LAMOST)]:
+        if parts := [result for part, result in results.items() if part.startswith(title)]:
+            report(title, parts)
