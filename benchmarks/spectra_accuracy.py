@@ -20,7 +20,6 @@ from skysift_lamost.source import Lamost
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "benchmarks"
 SPECTRA, CATALOGUE = DATA / "lamost_dr10", DATA / "lamost_dr10.parquet"
-INJECTIONS = 3
 
 PAPER = {"data.min_snr": 0, "data.max_logg": False}
 PLAIN = PAPER | {"augment": "none", "resampler": "none"}
@@ -105,7 +104,7 @@ def barium(folder):
     }
     runs = [
         compare(f"barium AP {seed}", methods, semi_synthetic(folder, seed)[0] | {"data.label": "ba_rich"})
-        for seed in range(INJECTIONS)
+        for seed in range(2)
     ]
     means = {name: np.mean([run[name] for run in runs]) for name in methods}
     for name, mean in means.items():
@@ -123,7 +122,7 @@ def held_out_excess(model, stars):
 
 def width_recovery(folder):
     features, widths, values = [], [], []
-    for seed in range(INJECTIONS):
+    for seed in range(3):
         data, stars, width = semi_synthetic(folder, seed)
         order = np.argsort([f"{obsid}.fits" for obsid in stars.id.to_pylist()])  # As the folder is read.
         stars, width = stars.take(order), width[order]

@@ -4,6 +4,7 @@ from astropy.table import Table
 
 import skysift
 from skysift import InputError
+from skysift_demo.spectra import simulate_spectra, write_lamost_files
 from skysift_lamost import source
 
 
@@ -116,6 +117,14 @@ def test_abundances_join_candidates_and_flag_disagreeing_lines(lines, survey, tr
     assert table["flags"] == ["", "no_abundance", "barium_lines_disagree;gaps"]
     assert table["ba_fe_4554"][2] == pytest.approx(rich["ba_fe_4554"], abs=0.3)
     assert table["ba_fe_4934_low"][0] < table["ba_fe_4934"][0] < table["ba_fe_4934_high"][0]
+
+
+def test_an_abundance_from_a_masked_line_is_doubtful(lines, tmp_path):
+    stars = simulate_spectra(np.zeros(2), seed=3)
+    stars.spectra.ivar[1, abs(stars.spectra.wavelengths(1) - 4555) < 6] = 0
+    write_lamost_files(stars, tmp_path)
+    table = skysift.abundances(Table({"id": stars.id.to_pylist()}), tmp_path, barium=lines[:1])
+    assert [str(flags) == "doubtful_abundance" for flags in table["flags"]] == [False, True]
 
 
 def test_each_command_refuses_the_other_kind_of_model(classifier, lines, survey):

@@ -26,6 +26,15 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 DISAGREEMENT_DEX = 0.5
+_DOUBTS = "outside_domain|masked_line"
+_VALUES = {
+    "value": "Predicted",
+    "value_low": "Lower end of the interval of",
+    "value_high": "Upper end of the interval of",
+}
+_EMPTY = pa.schema(
+    {"id": pa.string(), "flags": pa.string(), **dict.fromkeys(_VALUES, pa.float64())}
+).empty_table()
 
 Models = Sequence[str | Path | TrainedModel]
 
@@ -43,7 +52,8 @@ def abundances(
     """The candidates with each model's value and interval, in columns named after its target.
 
     Give an element one model for each line. Where they differ by 0.5 dex or more, `flags` gains
-    `barium_lines_disagree` or `strontium_lines_disagree`. A candidate with no value gains `no_abundance`.
+    `barium_lines_disagree` or `strontium_lines_disagree`. A candidate with no value gains `no_abundance`;
+    one with a masked line, or unlike a model's training stars, gains `doubtful_abundance`.
     """
     given = [*(("barium", model) for model in barium), *(("strontium", model) for model in strontium)]
     if not given:
@@ -66,11 +76,13 @@ def abundances(
         )
 
     values = np.full((len(models), len(table)), np.nan)
+    doubtful = np.zeros(len(table), bool)
     for at, model in enumerate(models):
         scores = pa.concat_tables([_EMPTY, *(tables[at] for tables in found)])
         scores = scores.take(pc.index_in(ids, scores["id"]))
         table, values[at] = _with_values(table, scores, str(model.recipe.data.target)), scores["value"]
-    flags = {"no_abundance": np.isnan(values).any(axis=0)}
+        doubtful |= pc.match_substring_regex(scores["flags"].fill_null(""), _DOUBTS).to_numpy()
+    flags = {"no_abundance": np.isnan(values).any(axis=0), "doubtful_abundance": doubtful}
     for element in dict.fromkeys(element for element, _ in given):
         lines = values[[element == other for other, _ in given]]
         flags[f"{element}_lines_disagree"] = np.ptp(lines, axis=0) >= DISAGREEMENT_DEX
@@ -80,14 +92,6 @@ def abundances(
     result = to_astropy(table)
     result.meta["flags"] = {name: int(rows.sum()) for name, rows in flags.items()}
     return result
-
-
-_VALUES = {
-    "value": "Predicted",
-    "value_low": "Lower end of the interval of",
-    "value_high": "Upper end of the interval of",
-}
-_EMPTY = pa.schema({"id": pa.string(), **dict.fromkeys(_VALUES, pa.float64())}).empty_table()
 
 
 def _abundance_model(given: str | Path | TrainedModel) -> TrainedModel:
