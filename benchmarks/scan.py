@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from distributed import LocalCluster
 
@@ -97,9 +98,11 @@ def against_baseline(model, pool):
     report("pandas + LightGBM", pool, slow, slow_peak)
     ours, theirs = (pq.read_table(path)["probability"].to_numpy() for path in (scores, output))
     chosen = theirs >= 0.5
+    # Skysift scores a training star with only the member that never saw it.
+    new = ~pc.match_substring(pq.read_table(scores)["flags"], "in_training").to_numpy()
     print(
         f"  {slow / seconds:.1f}x; keeps {(ours[chosen] >= 0.5).sum():,} of its {chosen.sum():,} candidates; "
-        f"probabilities differ by at most {np.abs(ours - theirs).max():.0e}"
+        f"probabilities differ by at most {np.abs(ours - theirs)[new].max():.0e}"
     )
     return scores, peak
 
@@ -138,7 +141,11 @@ def main(folder, rows):
     )
 
     print("5 members of 100 trees")
-    against_baseline(train(folder / "light.skysift", n_estimators=100, learning_rate=0.15), large)
+    model = train(folder / "light.skysift", n_estimators=100, learning_rate=0.15)
+    against_baseline(model, large)
+    print("The same, from a file of one row group")
+    pq.write_table(pq.read_table(large), folder / "one-group.parquet", row_group_size=rows)
+    on_local_workers(model, folder / "one-group.parquet")
 
     print("The default model: 5 members of 400 trees")
     model = train(folder / "default.skysift")

@@ -20,6 +20,7 @@ from skysift.progress_bars import progress
 from skysift.tables import Input, check_table_output, expand, require_files, write_chunks
 from skysift.tables.writing import check_row_count
 from skysift.trained import TrainedModel
+from skysift.workers import keep_freed_memory
 
 MOST_NOTES = 20
 # Scored at a time, as every member makes its own copy of the features.
@@ -153,8 +154,7 @@ def _score_rest(
 
 
 def _score(model: TrainedModel, piece: Piece) -> tuple[pa.Table, bool, list[str]]:
-    # Having freed a block this large, glibc keeps its memory between batches instead of mapping it anew.
-    np.empty(2**25 - 2**16, np.uint8)
+    keep_freed_memory()
     stars = piece()
     batches = np.split(np.arange(len(stars)), range(BATCH_ROWS, len(stars), BATCH_ROWS))
     tables = [model.score(stars.take(rows) if len(batches) > 1 else stars) for rows in batches]

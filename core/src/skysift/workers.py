@@ -1,10 +1,13 @@
 """Worker processes. Importing this is quick, so that they can start while this process loads the rest."""
 
+import ctypes
 import os
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from threading import Thread
 from typing import TYPE_CHECKING
 
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # Loky would replace a worker that grows by 300 MB, and the new one would have no model.
 NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 _started: list["ProcessPoolExecutor"] = []
 
@@ -34,6 +38,14 @@ def started_early(count: int) -> Iterator[None]:
     finally:
         while _started:
             _started.pop().shutdown(kill_workers=True)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse one batch's arrays for the next. Mapping them afresh takes a third of a scan."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 2**25)
+        mallopt(M_TRIM_THRESHOLD, 2**26)
 
 
 def _new_process() -> "ProcessPoolExecutor":

@@ -32,11 +32,12 @@ class DaskExecutor(Executor):
                 # Unlike scattered data, a plugin also reaches the workers that join later.
                 client.register_plugin(_Work(pickle.dumps(work)), name)
                 pending = deque[Future]()
-                for chunk in chunks:
+                for at, chunk in enumerate(chunks):
                     if not pending and not _threads(client):
                         print(f"Waiting for a worker to join {self.scheduler}", file=sys.stderr)
-                    pending.append(_submit(client, name, chunk))
-                    while len(pending) > 2 * max(1, _threads(client)):
+                    # Earliest first, as results are taken in order and a late one would hold up the rest.
+                    pending.append(_submit(client, name, chunk, priority=-at))
+                    while len(pending) > 3 * max(1, _threads(client)):
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
@@ -53,7 +54,7 @@ class DaskExecutor(Executor):
 
     def _connect(self) -> Client:
         try:
-            return Client(self.scheduler, timeout=self.timeout, set_as_default=False)
+            return Client(self.scheduler, timeout=self.timeout, set_as_default=False, direct_to_workers=True)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {self.scheduler}: no Dask scheduler answers ({error}). "
@@ -76,12 +77,12 @@ def _threads(client: Client) -> int:
     return sum(client.nthreads().values())
 
 
-def _submit(client: Client, name: str, chunk: Any) -> Future:
+def _submit(client: Client, name: str, chunk: Any, priority: int) -> Future:
     with warnings.catch_warnings():
         # A chunk of a gzipped file has to carry its bytes.
         warnings.filterwarnings("ignore", "Sending large graph")
         # As bytes, which Dask neither searches for tasks nor opens on the scheduler.
-        return client.submit(_do, name, pickle.dumps(chunk), pure=False)
+        return client.submit(_do, name, pickle.dumps(chunk), pure=False, priority=priority)
 
 
 def _do(name: str, chunk: bytes) -> Any:
