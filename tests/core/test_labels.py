@@ -30,6 +30,27 @@ def test_truth_in_any_spelling(column):
     assert labels_of(column) == ([1, 0, 0], ("negative", "positive"))
 
 
+def test_stated_markers_blank_a_label_but_never_0_or_1():
+    assert labels_of(["1", "?", "0", "-1.0"], missing=["?", -1, 0])[0] == [1, 0]
+
+
+def test_a_bare_list_of_names_keeps_its_first(tmp_path):
+    stars = toy_stars(3)
+    stars["id"] = ["HD 1", "HD 2", "HD 3"]
+    (tmp_path / "names.txt").write_text("HD 1\nHD 3\n")
+    assert listed(stars, positives=tmp_path / "names.txt")[0] == [0, 2]
+
+
+def test_two_tables_counted_from_one_share_only_the_stars_that_look_the_same():
+    stars, pool = toy_stars(50), toy_stars(50, seed=1)
+    pool[7] = stars[3]
+    for table in (stars, pool):
+        table.remove_columns(["ra", "dec"])
+        table["id"] = np.arange(1, 51)
+    flags = skysift.train(toy_recipe(stars)).predict(pool)["flags"]
+    assert [row for row, one in enumerate(flags) if "in_training" in one] == [7]
+
+
 def test_class_names():
     assert labels_of(["sdB", "WD", "sdb", "sdO"], positive=["SDB", "sdO"])[0] == [1, 0, 1, 1]
     assert labels_of(["G", "F", "K", "f"]) == ([1, 0, 2, 0], ("F", "G", "K"))

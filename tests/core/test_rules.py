@@ -88,6 +88,9 @@ def test_1_the_answer_cannot_be_a_feature():
     recipe = toy_recipe(toy_stars(), answer={"target": "u"}, model="ridge")
     with pytest.raises(InputError, match="u is both the answer and a feature"):
         skysift.train(recipe)
+    steps = ["colours", "standardise", {"use": "columns", "names": "label"}]
+    with pytest.raises(InputError, match="label is both"):
+        skysift.train(toy_recipe(toy_stars(), features=steps), settings={"data.other_columns": "label"})
 
 
 def test_2_a_score_ignores_order_company_chunks_and_workers(tmp_path):
@@ -109,12 +112,20 @@ def test_3_ids_stay_exact_beside_blanks(extension, tmp_path):
     pool = toy_stars(20, seed=1)
     pool["id"] = MaskedColumn(pool["id"], mask=np.arange(20) == 3)
     pool.write(tmp_path / "pool.csv")
-    skysift.predict(
-        skysift.train(toy_recipe(toy_stars())), tmp_path / "pool.csv", tmp_path / f"out.{extension}"
-    )
+    model = skysift.train(toy_recipe(toy_stars()))
+    scores = skysift.predict(model, tmp_path / "pool.csv", tmp_path / f"out.{extension}")
+    assert (scores["id"].tolist(), scores["probability"].dtype.kind) == (pool["id"].tolist(), "f")
     ids = skysift.inspect(tmp_path / f"out.{extension}", source="table")["id"]
     assert ids.dtype == np.int64
     assert ids.tolist() == pool["id"].tolist()
+
+
+def test_3_row_numbers_never_stand_among_ids():
+    model, pool = skysift.train(toy_recipe(toy_stars())), toy_stars(5, seed=1)
+    with pytest.raises(InputError, match="only some files have an id column"):
+        model.predict([pool, pool[BANDS]])
+    with pytest.raises(InputError, match="learned from u, g, r, i"):
+        skysift.predict(model, pool, settings={"pool.columns": "u,g"})
 
 
 def test_4_every_row_is_scored_or_has_its_reason(cli, tmp_path):
@@ -215,6 +226,8 @@ def test_7_no_output_replaces_an_input(cli, tmp_path):
     for arguments in (
         ["predict", tmp_path / "model.skysift", link, "-o", stars],
         ["inspect", stars, "-o", stars],
+        ["inspect", tmp_path, "-o", stars],
+        ["inspect", tmp_path / "*.fits", "-o", stars],
         ["train", recipe, "-o", recipe],
         ["train", recipe, "-o", link],
         ["run", recipe, "--set", f"pool.path={stars}", "-o", tmp_path],

@@ -193,7 +193,7 @@ def test_scores_name_their_model_and_pool(model, pool, output):
 
 
 def test_a_file_in_the_pools_folder_is_not_overwritten(model, pool):
-    with pytest.raises(InputError, match="is in the pool's folder"):
+    with pytest.raises(InputError, match="lies among the inputs"):
         skysift.predict(model, pool.parent, pool)
     assert read_table(pool).equals(POOL)
 

@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
+from astropy.coordinates import SkyCoord
 from astropy.io import fits, votable
 from astropy.table import Table
 from hypothesis import given
@@ -139,12 +140,14 @@ def test_cut_and_empty_files_are_refused(extension, tmp_path):
         (b"1,2,3\n4,5,6\n", "no header"),
         (b"g,r\n17.1,>20\n", "r: '>20' is not a number"),
         (b'g,r\n"1,234",2\n', "decimal point"),
+        (b'g,r,note\n1,2,"odd\n3,4,x\n5,6,y\n', "quotation mark is not closed"),
+        (b'g\tr\tnote\n1\t2\t"\n3\t4\t"\n', "quotation mark is not closed"),
         (b"g,r,r\n1,2,3\n", "could each be r"),
         ("g,r,Bo\u00f6tes\n1,2,3\n".encode("cp1252"), "UTF-8"),
         ("g,r\n1,2\n".encode("utf-16"), "UTF-8"),
         (b"<!DOCTYPE html><html>Log in</html>", "web page"),
         (b"ra,dec,g,r\n1 2 3,4 5 6,1,1\n10.5,3.5,1,1\n", "Use one form"),
-        (b"ra,dec,g,r\n#DIV/0!,4,1,1\n10.5,#DIV/0!,1,1\n", "dec: '#DIV/0!' is not a number"),
+        (b"ra,dec,g,r\n10.5,4,1,1\n#DIV/0!,4,1,1\n", "ra: '#DIV/0!' is not a number"),
     ],
 )
 def test_what_is_doubtful_is_named(content, message, tmp_path):
@@ -153,9 +156,51 @@ def test_what_is_doubtful_is_named(content, message, tmp_path):
         read(tmp_path / "t.csv")
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"ra_err": [1.0], "dec_err": [1.0], "ra_gaia": [30.0], "dec_gaia": [5.0]},
+        {"pm_ra": [1.0], "pm_dec": [1.0], "gaia.RA": [30.0], "gaia.DE": [5.0]},
+        {"RA (hours)": [2.0], "Dec (deg)": [5.0]},
+        {"where": SkyCoord([30], [5], unit="deg").galactic},
+    ],
+)
+def test_positions_under_other_names(columns):
+    found = read(Table(columns | {"g": [1], "r": [1]}))
+    assert (*found["ra"], *found["dec"]) == pytest.approx((30, 5))
+
+
+def test_blanks_that_are_easily_lost(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        'id,ra,dec,g,r,note\n7,1,1,1,1,"two\nlines"\n#N/A,2,2,999.9,1e20,\n'
+    )
+    assert read(path) == {"id": [7, None], "ra": [1, 2], "dec": [1, 2], "g": [1, None], "r": [1, None]}
+    objects = Table(
+        {"id": np.array([2**62 + 1, None]), "g": [1, 1], "r": [1, 1], "ra": [1, 2], "dec": [1, 2]}
+    )
+    assert read(objects)["id"] == [2**62 + 1, None]
+    Table({"n": [1, 2, 3], "label": [True, True, False]}).write(path := tmp_path / "t.fits")
+    path.write_bytes(path.read_bytes().replace(b"\x02T", b"\x02\x00"))
+    assert read_table(path)["label"].to_pylist() == [True, None, False]
+
+
+def test_gzip_is_told_by_content_and_a_cut_mrt_is_refused(tmp_path):
+    skysift.inspect(toy_stars(3), path := tmp_path / "t.mrt")
+    content = path.read_bytes()
+    path.write_bytes(gzip.compress(content))
+    assert len(read_table(path)) == 3
+    path.write_bytes(content[:-12])
+    with pytest.raises(InputError, match="last row is incomplete"):
+        read_table(path)
+
+
+def test_inspect_passes_over_columns_of_lists():
+    assert skysift.inspect(pa.table({"g": [1.5], "epochs": [[1, 2]]})).colnames == ["id", "flags", "g"]
+
+
 def test_stated_markers():
     assert identifiers(pa.array(["-999", "0", "-9999"]), "").to_pylist() == [None, 0, None]
-    values = numbers(pa.array(["1.5", "0", "INDEF", "-9999.000", "inf", "null"]), "", [0, "indef"])
+    values = numbers(pa.array(["1.5", "0", "INDEF", "-9999.000", "inf", "null"]), "", ["0", "indef"])
     np.testing.assert_array_equal(values, [1.5, *[np.nan] * 5])
     assert np.isnan(numbers(pa.array([99.99], pa.float32()), "", [99.99])[0])
 

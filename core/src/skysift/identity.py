@@ -12,8 +12,11 @@ SAME_STAR_ARCSEC = 3.0
 ID_CONTRADICTED_ARCSEC = 600.0
 
 
-def group_by_star(stars: Stars) -> np.ndarray:
-    """A number for each row, shared by rows linked by id, by position or by identical photometry."""
+def group_by_star(stars: Stars, doubt_ids: bool = False) -> np.ndarray:
+    """A number for each row, shared by rows linked by id, by position or by identical photometry.
+
+    Linking too much only makes folds safer. Where it would lose a star, `doubt_ids` lets positions overrule.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -24,7 +27,11 @@ def group_by_star(stars: Stars) -> np.ndarray:
     positions[same_place != rows] = np.nan
     equals = [same_place, _first_equal(_photometry(stars))]
     if not stars.numbered:
-        equals.append(_first_equal(stars.id))
+        same_id = _first_equal(stars.id)
+        if doubt_ids:
+            apart = separation(stars.positions, stars.positions[same_id]) > ID_CONTRADICTED_ARCSEC
+            same_id = np.where(apart, rows, same_id)
+        equals.append(same_id)
     links = [np.column_stack([rows, first]) for first in equals]
     pairs = np.concatenate([*links, SkyIndex(positions).pairs(SAME_STAR_ARCSEC)])
     graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(len(rows), len(rows)))
@@ -41,9 +48,14 @@ class StarIndex:
 
     def find(self, others: Stars) -> np.ndarray:
         """For each of `others`, the row here that is the same star, or -1."""
-        have_ids = not (self.stars.numbered or others.numbered)
+        placed = self.sky is not None and "ra" in others.columns
+        # With no position to check it by, 1, 2, 3... in two tables is more likely two counts than one star.
+        doubtful = (
+            not placed and _is_serial(self.stars.id) and min(map(_measurements, (self.stars, others))) >= 3
+        )
+        have_ids = not (self.stars.numbered or others.numbered or doubtful)
         found = row_of(others.id, self.stars.id) if have_ids else np.full(len(others), -1)
-        if self.sky is None or "ra" not in others.columns:
+        if self.sky is None or not placed:
             return found if have_ids else row_of(_photometry(others), _photometry(self.stars))
         positions, hit = others.positions, np.flatnonzero(found >= 0)
         found[hit[separation(positions[hit], self.positions[found[hit]]) > ID_CONTRADICTED_ARCSEC]] = -1
@@ -55,6 +67,14 @@ def row_of(keys: pa.Array, among: pa.Array) -> np.ndarray:
     if keys.type != among.type:
         keys, among = keys.cast(pa.string()), among.cast(pa.string())
     return pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.intp)
+
+
+def _is_serial(ids: pa.Array) -> bool:
+    return pa.types.is_integer(ids.type) and (pc.max(ids).as_py() or 0) <= len(ids)
+
+
+def _measurements(stars: Stars) -> int:
+    return len(stars.bands) + len(stars.colours)
 
 
 def _first_equal(keys: pa.Array) -> np.ndarray:

@@ -109,7 +109,7 @@ def match_lists(stars: Stars, lists: Sequence[Input], source: Source) -> tuple[S
         found = StarIndex(known).find(stars)
         listed |= found >= 0
         note = f"{name_of(one)}: {len(np.unique(found[found >= 0]))} of {len(known)} objects matched"
-        stars = replace(stars, notes=(*stars.notes, note))
+        stars = replace(stars, notes=(*stars.notes, *known.notes, note))
     return stars, listed
 
 

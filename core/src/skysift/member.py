@@ -9,7 +9,7 @@ from skysift.components import FeatureStep
 from skysift.errors import InputError
 from skysift.folds import set_aside
 from skysift.learning import FitContext, Sample, State, Task
-from skysift.preparation import Labelled, split_steps
+from skysift.preparation import Labelled, refuse_answer_as_feature, split_steps
 from skysift.recipe import Recipe
 from skysift.stars import Stars
 
@@ -34,6 +34,7 @@ class Member:
         for step in split_steps(recipe)[1]:
             learned.append(step.learn(stars))
             stars = _apply(step, stars, learned[-1])
+        refuse_answer_as_feature(recipe, stars)
         context = replace(context, feature_names=stars.feature_names)
         sample = Sample(stars.matrix, rows.y, rows.star, rows.synthetic)
 

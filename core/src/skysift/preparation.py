@@ -76,6 +76,11 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
     if not len(stars):
         raise InputError("data.path: the labelled files hold no rows. Name files with stars in them.")
     star = group_by_star(stars)
+    if stars.numbered and "ra" not in stars.columns:
+        caution = (
+            "No ids or positions: repeat measurements of a star cannot be told, and would inflate the scores"
+        )
+        stars = replace(stars, notes=(*stars.notes, caution))
     positive = (stars.y == 1) & (task.kind == "binary") & ~stars.flags["no_label"]
     spared = positive & ~stars.usable & replace(stars, fatal=stars.fatal - source.spares_positives).usable
     flags = {
@@ -93,7 +98,7 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
         raise InputError(
             f"data: no labelled row is usable ({reasons}). Check the file with `skysift inspect`."
         )
-    _refuse_label_as_feature(recipe, kept)
+    refuse_answer_as_feature(recipe, kept)
     account = {
         "inputs": describe_inputs([*recipe.data.inputs, *recipe.data.positives]),
         "notes": list(stars.notes),
@@ -123,7 +128,7 @@ def _flag_featureless(stars: Stars) -> Stars:
     return stars.flag("no_features", np.isnan(stars.features).all(axis=1), fatal=True)
 
 
-def _refuse_label_as_feature(recipe: Recipe, stars: Stars) -> None:
+def refuse_answer_as_feature(recipe: Recipe, stars: Stars) -> None:
     answer = recipe.data.label or recipe.data.target or ""
     if answer.casefold() in {
         name.casefold() for name in (*stars.bands, *stars.colours, *stars.feature_names)

@@ -17,7 +17,7 @@ from skysift.fingerprints import files_fingerprint, scan_fingerprint
 from skysift.journal import Journal
 from skysift.local_executor import LocalExecutor
 from skysift.progress_bars import progress
-from skysift.tables import Input, check_table_output, expand, require_files, write_chunks
+from skysift.tables import Input, check_table_output, require_files, write_chunks
 from skysift.tables.writing import check_row_count
 from skysift.trained import TrainedModel
 from skysift.workers import keep_freed_memory
@@ -84,7 +84,8 @@ def scan(
     resume_as: Path | None = None,
 ) -> ScanSummary:
     """Write the pool's scores to `output`. If that is only a draft, `resume_as` is its lasting name."""
-    _check(model, inputs, output)
+    require_files(inputs)
+    check_table_output(output, [*inputs, *model.recipe.files])
     files, tally = files_fingerprint(model, inputs), _Tally()
     journal = Journal.beside(resume_as or output, scan_fingerprint(model, inputs), files)
     journal.remove_drafts()
@@ -123,16 +124,6 @@ def scan_to_memory(
     return pa.concat_tables(map(tally.conform, tables))
 
 
-def _check(model: TrainedModel, inputs: Sequence[Input], output: Path) -> None:
-    require_files(inputs)
-    check_table_output(output, [*inputs, *model.recipe.files])
-    for path in (match for one in inputs if isinstance(one, Path) for match in expand(one)):
-        if output.exists() and output.resolve().is_relative_to(path.resolve()):
-            raise InputError(
-                f"{output}: is in the pool's folder, and may be an input. Choose another output."
-            )
-
-
 def _provenance(model: TrainedModel, inputs: Sequence[Input]) -> dict[str, Any]:
     pool = [str(one) for one in inputs if isinstance(one, Path)]
     return model.account() | {"pool": pool}
@@ -146,7 +137,14 @@ def _score_rest(
         raise InputError("The pool is an empty list. Name the files to score.")
     pieces = islice(model.recipe.pool_source.component.pieces(inputs), tally.chunks, None)
     results, rows = (executor or LocalExecutor()).map(partial(_score, model), pieces), tally.summary.rows
+    kinds_of_id = set()
     for table, numbered, notes in progress(results, "Scoring the pool"):
+        kinds_of_id.add(numbered)
+        if len(kinds_of_id) > 1:
+            raise InputError(
+                "pool.path: only some files have an id column, and row numbers would pass for ids. "
+                'Score them apart, or set pool.id = "" to number all rows.'
+            )
         if numbered:
             table = table.set_column(0, table.field(0), pa.array(rows + np.arange(1, len(table) + 1)))
         rows += len(table)

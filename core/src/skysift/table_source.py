@@ -13,7 +13,7 @@ from skysift.stars import Stars
 from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
 from skysift.tables.layout import ID_NAMES
 
-BAND = r"([a-df-ln-z]|bp|rp|ks|[fn]uv|w[1-4])"
+BAND = r"([ubvgrizyjhk]|bp|rp|ks|[fn]uv|w[1-4])"
 COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
 
 
@@ -85,7 +85,8 @@ class _EveryColumn(TableSource):
 
     def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
         layout = CatalogueSource.layout(self, catalogue, keep)
-        rest = [name for name in dict.fromkeys(catalogue.schema.names) if name not in layout.columns]
+        flat = dict.fromkeys(field.name for field in catalogue.schema if not pa.types.is_nested(field.type))
+        rest = [name for name in flat if name not in layout.columns]
         first = next(iter(catalogue.chunks(rest)))() if rest else {}
         numeric = {name: name for name in rest if _holds_measurements(first[name])}
         return replace(layout, others=numeric, keep={name: name for name in rest if name not in numeric})

@@ -57,6 +57,12 @@ class TrainedModel:
 
     def score(self, stars: Stars) -> pa.Table:
         """The output rows for one chunk. A row with a fatal flag has blank scores."""
+        given, learned = ((*one.bands, *one.colours) for one in (stars, self.training.stars))
+        if given != learned:
+            raise InputError(
+                f"The pool gives {', '.join(given)}, but the model learned from {', '.join(learned)}. "
+                "Give the pool's columns those names."
+            )
         stars, ledger = apply_fixed(split_steps(self.recipe)[0], stars)
         rows = np.flatnonzero(ledger.usable)
         score = np.full((len(ledger), *self.training.score.shape[1:]), np.nan)

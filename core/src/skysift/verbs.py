@@ -17,7 +17,7 @@ from skysift.scan import scan, scan_to_memory
 from skysift.search import search
 from skysift.settings import Settings
 from skysift.tables import read_table, to_astropy, write_table
-from skysift.tables.star_columns import measurement_columns
+from skysift.tables.star_columns import measurement_columns, with_score_types
 from skysift.trained import TrainedModel, load
 from skysift.whole_files import check_output, writing
 
@@ -103,7 +103,7 @@ def predict(
     if output is None:
         return to_astropy(scan_to_memory(trained, as_inputs(pool), executor))
     scan(trained, as_inputs(pool), Path(output), executor)
-    return to_astropy(read_table(output))
+    return to_astropy(with_score_types(read_table(output)))
 
 
 def run(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from glob import iglob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,8 +16,8 @@ def check_output(path: Path, protected: Iterable[object] = ()) -> None:
     if not (holder := _nearest_existing(path.parent)).is_dir():
         raise InputError(f"{holder}: is a file, so {path} cannot go in it. Choose another output.")
     for one in protected if path.exists() else ():
-        if isinstance(one, Path) and (path.samefile(one) if one.exists() else path.resolve().match(str(one))):
-            raise InputError(f"{path}: is an input, and would be overwritten. Choose another output.")
+        if isinstance(one, Path) and _holds(one, path):
+            raise InputError(f"{path}: is an input or lies among the inputs. Choose another output.")
 
 
 @contextmanager
@@ -40,6 +41,15 @@ def writing_folder(folder: Path, protected: Iterable[object] = ()) -> Iterator[P
         for draft, final in moves.items():
             final.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(final)
+
+
+def _holds(given: Path, file: Path) -> bool:
+    """Whether an input (a file, a folder or a pattern) takes in an existing file."""
+    matches = [given] if given.exists() else map(Path, iglob(str(given), recursive=True))  # noqa: PTH207
+    return any(
+        one.exists() and (file.samefile(one) or file.resolve().is_relative_to(one.resolve()))
+        for one in matches
+    )
 
 
 def _nearest_existing(folder: Path) -> Path:

@@ -106,6 +106,19 @@ def test_repeats_are_one_star_and_a_neighbour_does_not_dilute_it(model):
     assert set(thrice["repeats"]) == {3}
 
 
+def test_far_apart_stars_that_share_a_serial_number_stay_two(model):
+    pool = POOL.copy()
+    pool["id"] = np.arange(len(pool)) % 50
+    assert skysift.select(model, model.predict(pool), top=80)["repeats"].tolist() == [1] * 80
+
+
+def test_no_completeness_is_stated_for_a_pool_without_positives(model):
+    scores = model.predict(POOL[POOL["label"] == 0])
+    summary = skysift.select(model, scores[scores["probability"] < 0.05], top=20).meta
+    assert summary["purity"]["value"] < 0.1
+    assert summary["completeness"] is None
+
+
 def test_repeat_spectra_are_averaged_leaving_out_those_outside_the_domain():
     recipe = toy_recipe(LABELLED[:100]) | {"features": [{"use": "columns", "names": ["teff"]}]}
     aim = Aim.of(skysift.train(recipe, settings={"data.columns": [], "data.other_columns": ["teff"]}))

@@ -37,11 +37,11 @@ def test_given_colours_are_kept_and_summed_only_where_they_chain():
 
 
 def test_the_table_source_tells_colours_from_magnitudes():
-    table = pa.table({name: [1.0] for name in ["u_g", "BP-RP", "g_mag", "M_G", "i_PS1"]})
+    table = pa.table({name: [1.0] for name in ["u_g", "BP-RP", "g_mag", "M_G", "i_PS1", "K_s"]})
     stars = skysift.load_recipe("photometry", {"data.columns": table.column_names}).source.component.read(
         [table]
     )
-    assert (stars.colours, stars.bands) == (("u_g", "BP-RP"), ("g_mag", "M_G", "i_PS1"))
+    assert (stars.colours, stars.bands) == (("u_g", "BP-RP"), ("g_mag", "M_G", "i_PS1", "K_s"))
 
 
 def test_absolute_magnitude():

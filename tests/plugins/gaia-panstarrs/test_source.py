@@ -86,6 +86,11 @@ def test_one_surveys_band_is_never_taken_for_anothers(header, taken):
     assert [name for name in table.colnames if name in SIX] == taken.split()
 
 
+def test_a_column_of_origins_is_not_taken_for_viziers_source():
+    table = Table({"id": [11, 12], "source": ["LAMOST", "SDSS"], "Gmag": [15, 16]})
+    assert skysift.inspect(table)["id"].tolist() == [11, 12]
+
+
 def test_quality_flags():
     rows = [(15, 15, 1.0, 1.2, 1), (13, 15, 1.0, 1.2, 1), (15, 15, 1.5, 1.2, 1), (15, 15, 1.0, 1.4, 0)]
     table = Table(rows=rows, names=["iPSFMag", "BPmag", "RUWE", "E(BP/RP)", "primaryDetection"])

@@ -45,7 +45,7 @@ class Pool:
             ids = identifiers(ids, f"{scores.name}: id")
         positions = [name for name in ("ra", "dec") if name in rows.column_names]
         identities = Stars(ids, {name: numbers(rows[name], f"{scores.name}: {name}") for name in positions})
-        star = group_by_star(identities) if len(rows) else np.zeros(0, int)
+        star = group_by_star(identities, doubt_ids=True) if len(rows) else np.zeros(0, int)
         ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
         known_as, warnings = _recognise(aim.model, identities, np.flatnonzero(rows["trained"]), ranked)
         return cls(rows, identities, ranked, known_as, rest, warnings)

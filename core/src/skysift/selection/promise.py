@@ -82,7 +82,14 @@ class Promise:
         negatives["above_cut"] = round(float(evidence.passing(evidence.pool[length - 1])))
         purity, recall = evidence.describe(length)
         finds, completeness = scaled(purity, length), scaled(recall, self._reachable)
-        return length, claims | {"purity": purity, "true_finds": finds, "completeness": completeness}
+        # A share of the pool's positives means nothing where it may hold none.
+        any_to_find = evidence.prevalence["value"] * evidence.size >= 1
+        estimates = {
+            "purity": purity,
+            "true_finds": finds,
+            "completeness": completeness if any_to_find else None,
+        }
+        return length, claims | estimates
 
     @property
     def _reachable(self) -> float:

@@ -17,9 +17,10 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
     else:
         yield f"{_count(new, f'new{kind} candidate')} among {_count(searched, 'star')} searched."
     if summary["purity"]:
+        complete = summary["completeness"] and f", at completeness {_span(summary['completeness'], '.2f')}"
         yield (
             f"Expected purity {_span(summary['purity'], '.2f')}: {_span(summary['true_finds'], ',.0f')} true "
-            f"finds, at completeness {_span(summary['completeness'], '.2f')}. Intervals are 95%."
+            f"finds{complete or ''}. Intervals are 95%."
         )
     if measured := summary["measured_purity"]:
         yield f"Measured purity {_span(measured, '.2f')}, from {_count(measured['observed'], 'star')}."

@@ -24,6 +24,8 @@ def read_with_astropy(content: bytes, format: str, path: Path) -> pa.Table:
         lines = content.decode("utf-8-sig").splitlines()
         if format == "ECSV":
             return from_astropy(ascii.read(lines, format="ecsv", fill_values=[("", "0"), ("null", "0")]))
+        if not content.endswith(b"\n") and len(lines) > 1 and len(lines[-1]) < len(lines[-2].rstrip()):
+            raise ValueError("its last row is incomplete")
         if format == "MRT":
             return from_astropy(ascii.read(lines, format="cds", guess=False))
         reader = ascii.get_reader(ascii.Cds, readme=str(path.with_name("ReadMe")))

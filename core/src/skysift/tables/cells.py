@@ -1,5 +1,6 @@
 """A column's cells as text, numbers or exact ids."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -25,17 +26,45 @@ def text(column: Column) -> pa.Array:
 
 def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:
     """Float64, NaN where blank, infinite, -999, -9999 or one of `missing`."""
-    column = _whole(column)
+    column, (words, values_missing) = _whole(column), _words_and_numbers(missing)
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        column = _parse(column, place, [marker.lower() for marker in missing if isinstance(marker, str)])
+        column = _parse(column, place, words)
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False, writable=True)
-    markers = np.array([*MARKERS, *(marker for marker in missing if not isinstance(marker, str))])
+    markers = np.array([*MARKERS, *values_missing])
     # Compared in single precision, where a float32 column's 99.99 equals the marker.
     suspect = np.flatnonzero(np.abs(values) >= np.abs(markers).min() * 0.999)
     with np.errstate(over="ignore"):
         rounded = values[suspect].astype(np.float32)
     values[suspect[np.isin(rounded, markers.astype(np.float32)) | np.isinf(rounded)]] = np.nan
     return values
+
+
+def magnitudes(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:
+    """As `numbers`, and NaN too for runs of nines (99, -99.99, 999.9) and fill values such as 1e20."""
+    values = numbers(column, place, missing)
+    suspect = np.flatnonzero(np.abs(values) >= 99)
+    size = np.abs(values[suspect])
+    values[suspect[(size >= 1e15) | (size / 10 ** np.floor(np.log10(size)) > 9.89)]] = np.nan
+    return values
+
+
+def without_markers(column: Column, missing: Sequence[float | str]) -> pa.Array:
+    """A label or target, blank where it holds a stated marker other than 0 or 1, which are labels."""
+    column, (words, values) = _whole(column), _words_and_numbers(missing)
+    if not missing:
+        return column
+    cells = text(column)
+    numeric = pc.if_else(pc.match_substring_regex(cells, NUMBER), cells, None).cast(pa.float64())
+    marked = pc.is_in(numeric, pa.array([value for value in values if value not in (0, 1)], pa.float64()))
+    return pc.if_else(
+        pc.or_(marked, pc.is_in(pc.ascii_lower(cells), pa.array(words, pa.string()))), None, column
+    )
+
+
+def _words_and_numbers(markers: Sequence[float | str]) -> tuple[list[str], list[float]]:
+    spelled = [str(marker).strip().lower() for marker in markers]
+    numeric = [marker for marker in spelled if re.match(NUMBER, marker)]
+    return [marker for marker in spelled if marker not in numeric], [*map(float, numeric)]
 
 
 def _parse(column: pa.Array, place: str, missing: list[str]) -> pa.Array:

@@ -23,7 +23,9 @@ def chunk_rows(columns: Sequence[str]) -> int:
 
 
 def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    # By content: the Gaia archive sends gzipped files named .vot.
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 def open_bytes(path: Path) -> BufferedIOBase:

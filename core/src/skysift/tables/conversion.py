@@ -28,12 +28,16 @@ def unit_of(field: pa.Field) -> str:
 
 
 def from_astropy(table: "Table") -> pa.Table:
-    """The columns that hold one value a row."""
+    """The columns that hold one value a row, and each SkyCoord as two."""
     from astropy.table import Table
 
     fields, arrays = [], []
     for name, column in Table(table, copy=False).columns.items():
-        if isinstance(column, np.ndarray) and (array := _to_array(column)) is not None:
+        if hasattr(column, "icrs"):
+            for axis in ("ra", "dec"):
+                fields.append(described(f"{name}.{axis}", pa.float64(), unit="deg"))
+                arrays.append(pa.array(getattr(column.icrs, axis).deg))
+        elif isinstance(column, np.ndarray) and (array := _to_array(column)) is not None:
             info: Any = column.info  # type: ignore[attr-defined]
             ucd = str((info.meta or {}).get("ucd") or "")
             fields.append(described(name, array.type, info.description or "", str(info.unit or ""), ucd))
@@ -46,12 +50,12 @@ def _to_array(column: np.ndarray) -> pa.Array | None:
     values, mask = np.asarray(column), np.ma.getmaskarray(column)
     if values.ndim != 1 or values.dtype.kind not in "biufSUO":
         return None
-    if values.dtype.kind == "O" and not all(isinstance(cell, str | int) for cell in values[~mask]):
-        return None
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8", "replace")
     if values.dtype.kind == "O":
-        values = values.astype(str)
+        if any(np.ndim(cell) for cell in values[~mask]):
+            return None
+        values, mask = values.astype(str), mask | np.array([cell is None for cell in values], bool)
     return pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
 
 

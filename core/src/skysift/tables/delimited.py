@@ -20,6 +20,8 @@ NUMERIC = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 USUAL_UNITS = {"deg", "degree", "degrees", "rad", "mag", "mas", "arcsec", "dex", "km/s", "h:m:s"}
+# Not a spreadsheet's #N/A or #REF!, with which a row may begin.
+COMMENT = rb"#(?!N/A|[A-Z/0]+[!?])[^\n]*"
 BLANK_LINE = rb'[ \t,;|"]*'
 
 
@@ -40,7 +42,9 @@ class Dialect:
         """Whole lines from below the header, without comments, empty rows or repeats of the header."""
         body = b"\n" + (body if b"\n" in body else body.replace(b"\r", b"\n"))
         body, *later = re.split(rb"\n#(?:RESOURCE|Table)", body, maxsplit=1) if self.vizier else [body]
-        body = re.sub(rb"\n(?:#[^\n]*|%s|%s)\r?(?=\n|\Z)" % (BLANK_LINE, re.escape(self.header)), b"", body)
+        body = re.sub(
+            rb"\n(?:%s|%s|%s)\r?(?=\n|\Z)" % (COMMENT, BLANK_LINE, re.escape(self.header)), b"", body
+        )
         if self.delimiter == " ":
             body = re.sub(rb"(?m)^ | ?\r?$", b"", re.sub(rb"[ \t]+", b" ", body))
         schema = pa.schema([self.schema[self.schema.names.index(name)] for name in columns])
@@ -56,6 +60,8 @@ class Dialect:
                 include_columns=columns, column_types=schema, strings_can_be_null=True, null_values=[""]
             ),
         )
+        if len(table) < body.count(b"\n"):
+            self._refuse_swallowed_rows(body, len(table))
         cells = table.columns
         if self.decimal_comma:
             cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
@@ -65,6 +71,15 @@ class Dialect:
         return pa.table(
             cells, schema=schema.with_metadata({"caution": FIRST_OF_SEVERAL}) if later else schema
         )
+
+    def _refuse_swallowed_rows(self, body: bytes, rows: int) -> None:
+        """A quoted cell may hold line breaks, but not whole rows."""
+        delimiter, separators = self.delimiter.encode(), len(self.schema) - 1
+        whole = [line for line in body.splitlines() if line and line.count(delimiter) >= separators]
+        # With two columns, any line of a note with a comma in it looks like a row.
+        if len(whole) > rows and (separators > 1 or body.count(b'"') % 2):
+            culprit = next((line for line in whole if line.count(b'"') % 2), b"")
+            raise ValueError(f"a quotation mark is not closed in the row {culprit.decode():.80}")
 
 
 @dataclass(frozen=True)
@@ -107,8 +122,9 @@ def find_dialect(head: bytes, place: str) -> Dialect:
         start = above.end if above else 3 * head.startswith(b"\xef\xbb\xbf")
         if above and above.is_comment and len(above.cells(delimiter)) == width > 1:
             header, names = above, above.cells(delimiter)
-        elif width == 1:
-            header, names = _Line(b"id", 0), ["id"]
+        elif width == 1 or (delimiter == " " and width == 2 and names[0].isalpha()):
+            # A bare list of ids, or of names such as HD 1234.
+            header, names, delimiter, width = _Line(b"id", 0), ["id"], ",", 1
         else:
             raise InputError(
                 f"{place}: no header names all {width} columns; the first full row holds numbers "

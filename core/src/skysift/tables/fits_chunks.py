@@ -102,4 +102,13 @@ class BinaryTable:
         headers = (fits.PrimaryHDU().header.tostring() + header.tostring()).encode()
         content = b"".join([headers, cells.tobytes(), bytes(-cells.size % BLOCK_BYTES)])
         with explaining(self.path, "FITS"):
-            return read_with_astropy(content, "FITS", self.path).replace_schema_metadata(self.metadata)
+            table = read_with_astropy(content, "FITS", self.path)
+        offset = 0
+        for name in columns:
+            column = self.columns[name]
+            # A logical's zero byte means undefined, which astropy reads as false.
+            if str(column.cards["TFORM"]).strip() in ("L", "1L"):
+                truth = pa.array(cells[:, offset] == ord("T"), mask=cells[:, offset] == 0)
+                table = table.set_column(table.column_names.index(name), table.field(name), truth)
+            offset += column.place.stop - column.place.start
+        return table.replace_schema_metadata(self.metadata)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from skysift.errors import InputError
 from skysift.stars import Stars
 from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues
-from skysift.tables.cells import identifiers, numbers
+from skysift.tables.cells import identifiers, magnitudes, numbers, without_markers
 from skysift.tables.conversion import note_of, unit_of
 from skysift.tables.inputs import Input
 from skysift.tables.positions import Positions, find_positions
@@ -28,21 +28,6 @@ ID_NAMES = (
     "name",
     "designation",
     "object",
-)
-# No star has such a magnitude, so catalogues use them for "not measured".
-MAGNITUDE_MARKERS = (
-    99.0,
-    99.9,
-    99.99,
-    99.999,
-    99.9999,
-    999.0,
-    9999.0,
-    -99.0,
-    -99.9,
-    -99.99,
-    -99.999,
-    -999.999,
 )
 
 
@@ -76,8 +61,8 @@ class Layout:
         table, photometry = chunk(), {**self.bands, **self.colours}
         columns = self.positions.read(table, self.place) if self.positions else {}
         for name, column in {**photometry, **self.others}.items():
-            missing = (*self.missing, *(MAGNITUDE_MARKERS if name in photometry else ()))
-            columns[name] = numbers(table[column], f"{self.place}: {column}", missing)
+            read = magnitudes if name in photometry else numbers
+            columns[name] = read(table[column], f"{self.place}: {column}", self.missing)
         units = {name: unit_of(table.field(column)) for name, column in self.others.items()}
         row_numbers = pa.array(np.arange(1, len(table) + 1))
         caution = note_of(table.schema, "caution")
@@ -88,7 +73,7 @@ class Layout:
             bands=tuple(self.bands),
             colours=tuple(self.colours),
             units=units | dict.fromkeys(photometry, "mag"),
-            extra={name: table[column].combine_chunks() for name, column in self.keep.items()},
+            extra={name: without_markers(table[column], self.missing) for name, column in self.keep.items()},
             notes=(f"{self.place}: {self._matches()}{caution and f'; {caution}'}", *self.notes),
         )
         stars = stars.flag("no_id", stars.id.is_null().to_numpy(zero_copy_only=False))
@@ -115,5 +100,8 @@ def read_identities(known: Input, id_names: tuple[str, ...] = ID_NAMES) -> Stars
         layout = Layout(catalogue.name, catalogue.find(*id_names) or only, find_positions(catalogue))
         if not layout.columns:
             raise InputError(f"{catalogue.name}: no ids or positions. Name a column id, or two ra and dec.")
+        if only and not catalogue.find(*id_names):
+            # A bare list of names has no header, so what was taken for one may be its first star.
+            batches.append(Stars(pa.array([only])))
         batches += [piece() for piece in layout.pieces(catalogue)]
     return Stars.concatenate(batches)

@@ -27,12 +27,29 @@ NAME_PAIRS = [
     ("rightascension", "declination"),
     ("ra", "de"),
 ]
+NOT_A_POSITION = {
+    "e",
+    "err",
+    "error",
+    "unc",
+    "sig",
+    "sigma",
+    "std",
+    "ivar",
+    "corr",
+    "pm",
+    "mu",
+    "d",
+    "delta",
+    "diff",
+    "offset",
+}
 CDS_RA, CDS_DEC = ("RAh", "RAm", "RAs"), ("DE-", "DEd", "DEm", "DEs")
 SEXAGESIMAL = (
     r"^(?P<sign>[+\-\x{2212}]?)\s*(?P<whole>\d{1,3})[\s:hd°]+(?P<minutes>\d{1,2}(?:\.\d*)?)"
     r"(?:[\s:m'\x{2032}]+(?P<seconds>\d{1,2}(?:\.\d*)?))?[sm'\"\x{2032}\x{2033}]*$"
 )
-DEGREES_PER = {"rad": 180 / np.pi, "h": 15.0, "hourangle": 15.0, "hour": 15.0, "hours": 15.0}
+DEGREES_PER = {"rad": 180 / np.pi, "h": 15.0, "hourangle": 15.0, "hour": 15.0, "hours": 15.0, "hr": 15.0}
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Positions:
 
 
 def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None = None) -> Positions | None:
-    """The named columns; else a pair with a usual name, bare or as a join renames it; else by UCD."""
+    """The named columns; else a pair with a usual name; else by UCD; else any ra beside its dec."""
     if ra or dec:
         return Positions((catalogue.require(ra or "ra"),), (catalogue.require(dec or "dec"),))
     names = catalogue.schema.names
@@ -80,10 +97,12 @@ def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None 
     ]
     if marked[0] and marked[1]:
         return Positions((marked[0],), (marked[1],))
-    for name in names:
-        prefix = re.fullmatch(r"(?!(?:e|pm|err|error|sigma|delta|d)_)(\w+_)ra", name, re.IGNORECASE)
-        if prefix and (twin := catalogue.find(f"{prefix[1]}dec")):
-            return Positions((name,), (twin,))
+    by_words = {tuple(re.findall(r"[a-z\d]+", name.casefold())): name for name in names}
+    for words, name in by_words.items():
+        if "ra" in words and not NOT_A_POSITION & {*words}:
+            for spelling in ("dec", "de"):
+                if twin := by_words.get(tuple(spelling if word == "ra" else word for word in words)):
+                    return Positions((name,), (twin,))
     return None
 
 
@@ -92,8 +111,10 @@ def _degrees(table: pa.Table, columns: tuple[str, ...], per_whole: int, place: s
         sign = table[columns[0]] if len(columns) == 4 else pa.nulls(len(table))
         return per_whole * _sum_parts(sign, [table[name] for name in columns[-3:]], place)
     column = table[columns[0]]
+    in_name = re.search(r"[(\[_ ]([a-z]+)[)\]]?$", columns[0].casefold())
+    unit = unit_of(table.field(columns[0])) or (in_name[1] if in_name else "")
     try:
-        return numbers(column, place) * DEGREES_PER.get(unit_of(table.field(columns[0])), 1.0)
+        return numbers(column, place) * DEGREES_PER.get(unit, 1.0)
     except InputError:
         cells = text(column)
         parts = pc.extract_regex(cells, SEXAGESIMAL)

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from skysift.learning import Task
 from skysift.stars import Stars
+from skysift.tables.cells import identifiers, numbers
 from skysift.tables.conversion import described
 
 
@@ -44,6 +45,18 @@ def measurement_columns(stars: Stars) -> pa.Table:
         if name not in table.column_names:
             table = with_column(table, name, values, unit=stars.units.get(name, ""))
     return table
+
+
+def with_score_types(table: pa.Table) -> pa.Table:
+    """A table of scores as read back. From a CSV, its numbers and ids arrive as text."""
+    if not pa.types.is_string(table.field(table.num_columns - 1).type):
+        return table
+    cells = {name: table[name] for name in table.column_names}
+    typed = {
+        name: pa.array(numbers(cells[name], name), from_pandas=True)
+        for name in cells.keys() - {"id", "flags", "class"}
+    }
+    return pa.table(cells | typed | {"id": identifiers(cells["id"], "id")})
 
 
 def score_columns(table: pa.Table, task: Task, score: np.ndarray, calibrated: np.ndarray) -> pa.Table:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pydantic import Field, field_validator
 
 from skysift import CatalogueSource, InputError, Names, Piece, Stars, suggest
-from skysift.tables import Catalogue, Input, Layout, identifiers, open_catalogues
+from skysift.tables import Catalogue, Input, Layout, identifiers, open_catalogues, text
 from skysift_gaia_panstarrs.matching import BANDS, ID_NAMES, QUANTITIES, looked_for, match
 from skysift_gaia_panstarrs.quality import flag_quality, in_box
 
@@ -75,6 +75,16 @@ class GaiaPanstarrs(CatalogueSource):
         bands = {name: found[name] for name in self.bands or BANDS if name in found}
         absent = [] if self.bands else [name for name in BANDS if name not in found]
         layout = super().layout(catalogue, keep)
+        if (
+            self.id is None
+            and layout.id
+            and layout.id.casefold() == "source"
+            and not _holds_ids(catalogue, layout.id)
+        ):
+            # VizieR's name for the Gaia id is also a common name for where a row came from.
+            layout = replace(
+                layout, id=catalogue.find(*(name for name in self.id_names() if name != "Source"))
+            )
         return replace(
             layout,
             bands=bands,
@@ -100,6 +110,11 @@ class GaiaPanstarrs(CatalogueSource):
         stars = flag_quality(_with_gaia_ids(piece()))
         stars = replace(stars, units={**stars.units, "parallax": "mas", "ebv": "mag"})
         return stars.flag("outside_box", ~in_box(stars), fatal=True) if self.box else stars
+
+
+def _holds_ids(catalogue: Catalogue, column: str) -> bool:
+    first = text(next(iter(catalogue.tables([column])))[column])
+    return pc.all(pc.match_substring_regex(first, r"\d{4}|E\+\d"), min_count=0).as_py()
 
 
 def _with_gaia_ids(stars: Stars) -> Stars:

@@ -16,8 +16,9 @@ CHUNK = 2**16
 
 def last_state(lstm: nn.LSTM, neighbours: Tensor, degree: Tensor) -> Tensor:
     """The hidden state of star `i` once it has read `neighbours[i, :degree[i]]`."""
-    bias = lstm.bias_ih_l0 + lstm.bias_hh_l0
-    admit, forget, news, emit = torch.column_stack([lstm.weight_ih_l0, lstm.weight_hh_l0, bias]).chunk(4)
+    from_input, from_state, input_bias, state_bias = lstm.parameters()
+    bias = input_bias + state_bias
+    admit, forget, news, emit = torch.column_stack([from_input, from_state, bias]).chunk(4)
     weight = torch.cat([admit, forget, 2 * news, emit])
     return _LastState.apply(neighbours, degree, weight, torch.is_grad_enabled())
 
