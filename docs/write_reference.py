@@ -18,11 +18,13 @@ RECIPE_INTRODUCTION = """\
 A recipe is a TOML file or a built-in name. `skysift init NAME -o FILE` writes a commented one to edit.
 
 `[data]`, `[augment]`, each `[[features]]`, `[resampler]`, `[graph]` and `[model]` name a
-[component](components.md) with `use`; their other keys are its options. Paths are relative to the recipe file.
+[component](components.md) with `use`; their other keys are its options.
+Paths are relative to the recipe file.
 
 `--set key=value` overrides any key. The value is TOML, else a string, and paths are relative to the working
 directory. Changing a `use` drops that component's old options, and `use=none` removes an optional one.
-`features.0.pairs=adjacent` reaches into the list of steps. In Python, pass `settings={"model.use": "svm"}`."""
+`features.0.pairs=adjacent` reaches into the list of steps.
+In Python, pass `settings={"model.use": "svm"}`."""
 
 
 def components() -> list[str]:

@@ -1,0 +1,42 @@
+site_name: Skysift
+site_description: Find rare stars in large surveys
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - Quick start: index.md
+  - Guides:
+      - your-own-data.md
+      - guide-hot-subdwarfs.md
+      - guide-barium-stars.md
+      - writing-a-plugin.md
+  - Topics:
+      - purity.md
+      - audit.md
+      - report.md
+      - barium-stars.md
+      - graphs.md
+      - compare-and-tune.md
+      - large-surveys.md
+      - archives.md
+      - architecture.md
+      - limits.md
+  - Reference:
+      - reference/recipes.md
+      - reference/components.md
+      - reference/commands.md
+  - Benchmarks:
+      - benchmarks/photometry.md
+      - benchmarks/purity.md
+      - benchmarks/audit.md
+      - benchmarks/spectra.md
+      - benchmarks/graphs.md
+      - benchmarks/auto.md
+      - benchmarks/compare.md
+      - benchmarks/studies.md
+      - benchmarks/scan.md
+      - benchmarks/crossmatch.md
