@@ -195,6 +195,13 @@ def test_a_margin_cuts_on_the_score_and_a_stated_prevalence_is_used(model, files
     assert "stated prevalence" in candidates.meta["warnings"][0]
 
 
+def test_a_margin_that_nothing_reaches_is_explained(files):
+    assert (
+        "None reaches the margin of 999"
+        in skysift.select(*files, settings={"select.margin": 999}).meta["statement"][1]
+    )
+
+
 def test_completeness_counts_the_positives_that_could_not_be_scored():
     labelled = LABELLED.copy()
     for band in "ugri":

@@ -16,6 +16,8 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"No list of purity {summary['asked']:g} can be promised among {_count(searched, 'new star')}."
     else:
         yield f"{_count(new, f'new{kind} candidate')} among {_count(searched, 'star')} searched."
+    if summary["rule"] == "margin" and not new:
+        yield f"None reaches the margin of {summary['asked']:g}. Lower select.margin, or ask for a purity."
     if summary["purity"]:
         complete = summary["completeness"] and f", at completeness {_span(summary['completeness'], '.2f')}"
         yield (

@@ -14,6 +14,7 @@ SETTINGS = {
     "data.catalogue": "labels.csv",
     "data.label": "ba_rich",
     "pool.path": "simulated-pool",
+    "select.purity": 0.8,
 }
 
 
