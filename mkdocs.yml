@@ -40,3 +40,4 @@ nav:
       - benchmarks/studies.md
       - benchmarks/scan.md
       - benchmarks/crossmatch.md
+      - benchmarks/verbs.md
