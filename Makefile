@@ -7,6 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PACKAGES := core $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
 LIGHT := $(filter-out plugins/gnn plugins/dgl plugins/dask,$(PACKAGES))
 DECLARED := constraints.txt pyproject.toml $(PACKAGES:%=%/pyproject.toml)
+BENCHMARKS := $(filter-out %_peer.py,$(shell grep -l '^if __name__' benchmarks/*.py))
 
 .PHONY: demo test lint reference docs dist test-installs benchmark
 
@@ -39,7 +40,7 @@ test-installs: dist
 	$(BIN)/pytest tests/installs.py
 
 benchmark: $(VENV)/full.stamp
-	for script in $$(grep -l '^if __name__' benchmarks/*.py); do $(BIN)/python $$script || exit; done
+	failed=0; for script in $(BENCHMARKS); do $(BIN)/python $$script || failed=1; done; exit $$failed
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
