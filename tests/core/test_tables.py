@@ -198,7 +198,14 @@ def test_inspect_passes_over_columns_of_lists():
     assert skysift.inspect(pa.table({"g": [1.5], "epochs": [[1, 2]]})).colnames == ["id", "flags", "g"]
 
 
+def test_short_ids_written_as_floats_are_integers():
+    assert identifiers(pa.array(["938501119.0", ""]), "").to_pylist() == [938501119, None]
+    assert identifiers(pa.array(["7.0", "7.1"]), "").to_pylist() == ["7.0", "7.1"]
+
+
 def test_stated_markers():
+    unplaced = Table({"ra": ["?", "3"], "dec": ["?", "4"], "g": [1, 1], "r": [1, 1]})
+    assert read(unplaced, missing=["?"])["ra"] == [None, 3]
     assert identifiers(pa.array(["-999", "0", "-9999"]), "").to_pylist() == [None, 0, None]
     values = numbers(pa.array(["1.5", "0", "INDEF", "-9999.000", "inf", "null"]), "", ["0", "indef"])
     np.testing.assert_array_equal(values, [1.5, *[np.nan] * 5])

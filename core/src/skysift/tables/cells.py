@@ -101,6 +101,9 @@ def identifiers(column: Column, place: str) -> pa.Array:
         rounded = r"^(\d([.,]\d+)?[eE]\+?(1\d|2[0-5])|\d{16,}[.,]0*)$"
         if ruined := _first(column, pc.match_substring_regex(column, rounded)):
             raise _ruined(place, ruined)
+        # pandas writes whole numbers as 123.0 beside a blank; up to 15 digits, none is lost.
+        if pc.all(pc.match_substring_regex(column, r"^\d{1,15}\.0$")).as_py():
+            column = pc.utf8_slice_codeunits(column, 0, -2)
         plain = pc.match_substring_regex(column, r"^(0|-?[1-9]\d{0,17}|[1-8]\d{18}|9[01]\d{17})$")
         if not pc.all(plain, min_count=0).as_py():
             return column

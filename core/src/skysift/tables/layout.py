@@ -59,7 +59,7 @@ class Layout:
 
     def read(self, chunk: Chunk) -> Stars:
         table, photometry = chunk(), {**self.bands, **self.colours}
-        columns = self.positions.read(table, self.place) if self.positions else {}
+        columns = self.positions.read(table, self.place, self.missing) if self.positions else {}
         for name, column in {**photometry, **self.others}.items():
             read = magnitudes if name in photometry else numbers
             columns[name] = read(table[column], f"{self.place}: {column}", self.missing)

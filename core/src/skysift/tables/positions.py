@@ -1,6 +1,7 @@
 """Finds a table's RA and Dec unasked, and reads them as degrees."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from skysift.errors import InputError
 from skysift.tables.catalogue import Catalogue
-from skysift.tables.cells import numbers, text
+from skysift.tables.cells import numbers, text, without_markers
 from skysift.tables.conversion import note_of, unit_of
 
 # Best first; compared without case, punctuation or a trailing unit.
@@ -59,7 +60,10 @@ class Positions:
     ra: tuple[str, ...]
     dec: tuple[str, ...]
 
-    def read(self, table: pa.Table, place: str) -> dict[str, np.ndarray]:
+    def read(self, table: pa.Table, place: str, missing: Sequence[float | str] = ()) -> dict[str, np.ndarray]:
+        for name in (*self.ra, *self.dec) if missing else ():
+            cells = without_markers(table[name], missing)
+            table = table.set_column(table.column_names.index(name), table.field(name), cells)
         ra = _degrees(table, self.ra, 15, f"{place}: {self.ra[0]}")
         dec = _degrees(table, self.dec, 1, f"{place}: {self.dec[0]}")
         for name, values, limit in ((self.ra[0], ra, 360), (self.dec[0], dec, 90)):
