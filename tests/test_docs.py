@@ -2,34 +2,13 @@
 
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import skysift
-
-ROOT = Path(__file__).parents[1]
-
-
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("skysift ")]
-
-
-def run_page(name, cli):
-    page = ROOT / name
-    assert commands(page)
-    for arguments in commands(page):
-        outcome = cli(*arguments)
-        assert outcome.status == 0, (arguments, outcome.err)
-    exec("".join(blocks(page, "python")), {"skysift": skysift})
+from manual_pages import ROOT, commands, run_page
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/index.md"])
