@@ -80,10 +80,21 @@ def test_listing_imports_no_heavy_library():
 
 
 def test_no_public_name_is_hidden_by_a_module():
-    from skysift import public
-
     verbs = [entry.name for entry in skysift.installed().of_kind("command") if entry.record.function]
-    assert not {*public.__all__, *verbs} & {module.name for module in pkgutil.iter_modules(skysift.__path__)}
+    assert not {*skysift.__all__, *verbs} & {module.name for module in pkgutil.iter_modules(skysift.__path__)}
+
+
+def test_each_public_name_loads_first_and_a_contract_loads_no_verb():
+    program = """
+import sys, skysift
+skysift.Source
+assert not {"skysift.pipeline", "scipy.special"} & sys.modules.keys()
+for name in skysift.__all__:
+    for module in [module for module in sys.modules if module.partition(".")[0] == "skysift"]:
+        del sys.modules[module]
+    getattr(__import__("skysift"), name)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_describe_gives_options_defaults_and_the_citation(cli):

@@ -1,27 +1,19 @@
-"""Find rare stars in large surveys. Names load on first use, so that listing plugins stays quick."""
+"""Find rare stars in large surveys. The public names are in `__init__.pyi`; each loads on first use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from skysift.errors import InputError, suggest
-from skysift.hookspecs import Record, hookimpl
+import lazy_loader
 
-if TYPE_CHECKING:
-    from skysift.public import *  # noqa: F403
+from skysift.registry import installed
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Record", "hookimpl", "suggest"]
+
+_public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> Any:
-    if not name.startswith("_"):
-        public = import_module("skysift.public")
-        if name in public.__all__:
-            return getattr(public, name)
-        if verb := public.installed().python_verb(name):
-            return verb
+    if name in __all__:
+        return _public_name(name)
+    if not name.startswith("_") and (verb := installed().python_verb(name)):
+        return verb
     raise AttributeError(f"module 'skysift' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted([*__all__, *import_module("skysift.public").__all__])

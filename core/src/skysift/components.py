@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
+from skysift.errors import InputError
 from skysift.graphs import StarGraph
-from skysift.learning import FitContext, Predictions, Sample, State, Task, TaskKind
+from skysift.learning import FitContext, Sample, State, Task, TaskKind
+from skysift.predictions import Predictions
 from skysift.stars import Stars
 from skysift.tables import Input, read_identities
 
@@ -42,6 +44,11 @@ class Source(Component):
 
     def read(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Stars:
         stars = Stars.concatenate([piece() for piece in self.pieces(inputs, keep)])
+        if dropped := [name for name in keep if name not in stars.extra]:
+            raise InputError(
+                f"The source {type(self).__name__} did not return the column {dropped[0]!r}. "
+                "Its `pieces` must put each column named in `keep` into `Stars.extra`."
+            )
         return replace(stars, id=pa.array(np.arange(1, len(stars) + 1))) if stars.numbered else stars
 
     def read_list(self, known: Input) -> Stars:
@@ -141,6 +148,10 @@ class Model(Component):
     def resolve(self, states: Sequence[State]) -> Self:
         """These options with the choices each fold made filled in, so that a rerun repeats them."""
         return self
+
+    def inner_models(self) -> Sequence[str]:
+        """The other models that these options run, by name, for the record of versions and citations."""
+        return ()
 
     def remarks(self) -> list[str]:
         """Sentences for the summary on what these resolved options chose."""

@@ -65,18 +65,3 @@ class Sample:
             synthetic=np.pad(self.synthetic, (0, len(y)), constant_values=True),
             weight=None if self.weight is None else np.pad(self.weight, (0, len(y)), constant_values=1),
         )
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """Held-out rows beside what was predicted for them, as a metric sees them."""
-
-    task: Task
-    y: np.ndarray
-    score: np.ndarray
-    """The model's own output: a margin (two classes), a column for each class, or the value."""
-    calibrated: np.ndarray
-    """A probability column for each class; or, for regression, the interval's two ends and a constant."""
-
-    def take(self, rows: np.ndarray) -> "Predictions":
-        return Predictions(self.task, self.y[rows], self.score[rows], self.calibrated[rows])

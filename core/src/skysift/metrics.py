@@ -6,33 +6,17 @@ from typing import ClassVar
 import numpy as np
 
 from skysift.components import Metric
-from skysift.learning import Predictions, TaskKind
+from skysift.learning import TaskKind
+from skysift.predictions import Predictions
 
 
 class RankingMetric(Metric):
     def measure(self, predictions: Predictions) -> float:
-        if predictions.task.kind == "binary":
-            columns = {1: predictions.score}
-        else:
-            columns = dict(enumerate(predictions.calibrated.T))
-        return float(
-            np.mean([self.area(*_curve(predictions.y == at, score)) for at, score in columns.items()])
-        )
+        return float(np.mean([self.area(true, false) for true, false in predictions.curves]))
 
     @abstractmethod
     def area(self, true: np.ndarray, false: np.ndarray) -> float:
         """From the true and false positives above each distinct score, highest first."""
-
-
-def _curve(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Both areas change only at a positive's score, and just above it.
-    thresholds = np.unique(score[positive])
-    thresholds = np.column_stack([thresholds, np.nextafter(thresholds, np.inf)]).ravel()[::-1]
-    thresholds = np.append(thresholds, -np.inf)
-    true, false = (
-        len(part) - np.searchsorted(np.sort(part), thresholds) for part in (score[positive], score[~positive])
-    )
-    return true, false
 
 
 class AveragePrecision(RankingMetric):
@@ -45,16 +29,9 @@ class RocAuc(RankingMetric):
         return np.trapezoid(np.r_[0, true], np.r_[0, false]) / (true[-1] * false[-1])
 
 
-def confusion(predictions: Predictions) -> np.ndarray:
-    """Counts with a row for each true class and a column for each most probable class."""
-    classes = len(predictions.task.classes)
-    cells = predictions.y * classes + predictions.calibrated.argmax(axis=1)
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
-
-
 class CountingMetric(Metric):
     def measure(self, predictions: Predictions) -> float:
-        counts = confusion(predictions)
+        counts = predictions.confusion
         by_class = counts.diagonal() / np.maximum(self.out_of(counts.sum(axis=0), counts.sum(axis=1)), 0.5)
         return float(by_class[1] if predictions.task.kind == "binary" else by_class.mean())
 
@@ -80,15 +57,15 @@ class F1(CountingMetric):
 
 class Accuracy(Metric):
     def measure(self, predictions: Predictions) -> float:
-        return float(confusion(predictions).trace() / len(predictions.y))
+        return float(predictions.confusion.trace() / len(predictions.y))
 
 
 class Brier(Metric):
     higher_is_better: ClassVar[bool] = False
 
     def measure(self, predictions: Predictions) -> float:
-        truth = predictions.y[:, None] == np.arange(len(predictions.task.classes))
-        return float(np.mean((predictions.calibrated - truth) ** 2))
+        columns = enumerate(predictions.calibrated.T)
+        return float(np.mean([np.square(column - (predictions.y == at)).mean() for at, column in columns]))
 
 
 class RegressionMetric(Metric):
