@@ -67,6 +67,15 @@ def test_intervals_count_stars_not_repeated_rows():
     assert often["high"] - often["low"] == pytest.approx(once["high"] - once["low"], rel=0.25)
 
 
+def test_listing_the_positives_many_times_inflates_neither_metrics_nor_probabilities():
+    stars = toy_stars(1500, separation=0.15)
+    repeated = stars[[*range(1500), *np.flatnonzero(stars["label"]).repeat(7)]]
+    once, often = (skysift.train(toy_recipe(rows)) for rows in (stars, repeated))
+    precision = [model.metrics["average-precision"]["value"] for model in (once, often)]
+    assert precision[1] == pytest.approx(precision[0], abs=0.02)
+    assert often.predict(toy_stars(1000, 1, 0.15))["probability"].mean() == pytest.approx(0.2, abs=0.02)
+
+
 def test_the_interval_holds_the_planted_auc():
     # Two Gaussians 0.2 apart with sigma 0.15: AUC = Phi(0.2 / 0.15 / sqrt 2) = 0.827.
     fits = [skysift.train(toy_recipe(toy_stars(500, seed, separation=0.2))) for seed in range(12)]

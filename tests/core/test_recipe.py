@@ -57,6 +57,7 @@ def test_paths_follow_the_file_and_set_follows_the_working_directory(tmp_path, m
         (["model.use=lightgmb"], "model.use: There is no model 'lightgmb'. Did you mean lightgbm"),
         (["evaluate.folds=1"], "evaluate.folds: Input should be greater than or equal to 2, not 1"),
         (["evaluate.metrics=f2"], "evaluate.metrics.*no metric 'f2'"),
+        (['evaluate.metrics={use="f1", beta=2}'], "evaluate.metrics.beta: unknown key"),
         (["model.use=knn", "resampler.use=class-weight"], "class-weight sets weights, which knn cannot take"),
         (["augment.use=smote"], "augment.use: smote is no Augmenter"),
         (["graph.use=knn-graph"], "lightgbm takes no graph"),

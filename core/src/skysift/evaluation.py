@@ -8,8 +8,9 @@ import numpy as np
 from skysift.calibration import Calibration
 from skysift.components import Metric
 from skysift.errors import InputError
-from skysift.learning import Predictions, Task
-from skysift.recipe import Recipe, choose
+from skysift.learning import Task
+from skysift.predictions import Predictions
+from skysift.recipe import Recipe, Use, choose
 from skysift.training import HELD_OUT, Training
 
 CLASS_METRICS = ("average-precision", "roc-auc", "precision", "recall", "f1", "accuracy", "brier")
@@ -19,17 +20,25 @@ RESAMPLES = 200
 
 def chosen_metrics(recipe: Recipe, task: Task) -> dict[str, Metric]:
     """The recipe's metrics, the headline one first."""
-    names = recipe.evaluate.metrics or (CLASS_METRICS if task.classes else REGRESSION_METRICS)
-    metrics = {name: choose("metric", Metric, name, "evaluate.metrics").component for name in names}
+    asked = recipe.evaluate.metrics or (CLASS_METRICS if task.classes else REGRESSION_METRICS)
+    uses = [choose("metric", Metric, one, "evaluate.metrics") for one in asked]
+    metrics = {_title(use): use.component for use in uses}
     for name, metric in metrics.items():
         if task.kind not in metric.tasks:
             raise InputError(f"evaluate.metrics: {name} does not apply to a {task.kind} task. Remove it.")
     return metrics
 
 
+def _title(use: Use[Metric]) -> str:
+    """With any options given, as in `top-purity(top=20)`, so that one metric can be asked for twice."""
+    options = use.component.model_dump(mode="json", exclude_unset=True)
+    given = ", ".join(f"{key}={value}" for key, value in options.items())
+    return f"{use.name}({given})" if given else use.name
+
+
 @dataclass(frozen=True)
 class Evaluation:
-    """The tested rows: every fold's, or the hold-out's."""
+    """One row for each tested star: every fold's, or the hold-out's."""
 
     predictions: Predictions
     rows: np.ndarray
@@ -40,10 +49,12 @@ class Evaluation:
     @classmethod
     def of(cls, training: Training, task: Task, recipe: Recipe) -> "Evaluation":
         score, y, fold = training.score, training.y, training.fold
-        rows = np.flatnonzero(fold == HELD_OUT) if recipe.evaluate.holdout else np.arange(len(y))
+        once = training.once_each(task, recipe.seed)
+        rows = once[fold[once] == HELD_OUT] if recipe.evaluate.holdout else once
         calibrated = np.empty((len(y), len(task.classes) or 3))
         for one in np.unique(fold[rows]):
-            calibration = Calibration.fit(score[fold != one], y[fold != one], task, recipe.evaluate)
+            others = once[fold[once] != one]
+            calibration = Calibration.fit(score[others], y[others], task, recipe.evaluate)
             calibrated[fold == one] = calibration.apply(score[fold == one])
         return cls(Predictions(task, y, score, calibrated).take(rows), rows, training.star[rows], recipe.seed)
 

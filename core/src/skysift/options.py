@@ -37,7 +37,7 @@ def _validate_inputs(value: Any) -> tuple[Input, ...]:
         raise ValueError(error) from None
 
 
-def _as_names(value: Any) -> Any:
+def as_names(value: Any) -> Any:
     if isinstance(value, str):
         return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
     return [str(name) for name in (value if isinstance(value, list | tuple) else [value])]
@@ -53,7 +53,7 @@ FilePath = Annotated[Path, BeforeValidator(_anchor)]
 Inputs = Annotated[tuple[Input, ...], PlainValidator(_validate_inputs), PlainSerializer(_paths_only)]
 """One or many paths, resolved like `FilePath`, or in-memory tables."""
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_names)]
 """A list of names, which may also be typed as `a,b,c`."""
 
 

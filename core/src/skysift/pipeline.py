@@ -60,13 +60,15 @@ class Pipeline:
 
         held_out = [self.score(member, HELD_OUT) for member in members] if recipe.evaluate.holdout else []
         training, real = self.remember(scores, held_out), labelled.take(labelled.scored)
-        seen = training.fold != HELD_OUT
+        once = training.once_each(labelled.task, recipe.seed)
+        seen = once[training.fold[once] != HELD_OUT]
         resolved = recipe.model.component.resolve([member.state["model"] for member in members])
+        recipe = replace(recipe, model=replace(recipe.model, component=resolved))
         # On one thread, as BLAS sums in another order on several, and equal runs must write equal files.
         with threadpool_limits(1, "blas"):
             domain = Domain.learn(members[0].transform(real.stars))
         return TrainedModel(
-            recipe=replace(recipe, model=replace(recipe.model, component=resolved)),
+            recipe=recipe,
             task=labelled.task,
             members=members,
             calibration=Calibration.fit(training.score[seen], real.y[seen], labelled.task, recipe.evaluate),

@@ -14,7 +14,7 @@ MOST_HASHED_FILES = 100
 
 def versions(recipe: Recipe) -> dict[str, str]:
     """Of the core, the plugins in use and the libraries they depend on."""
-    plugins = {"core", *(use.entry.plugin for use in recipe.uses)}
+    plugins = {"core", *(entry.plugin for entry in recipe.entries)}
     found = {}
     for point in entry_points(group="skysift"):
         if point.name in plugins and point.dist:

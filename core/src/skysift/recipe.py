@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import tomli_w
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from skysift.components import (
     Augmenter,
@@ -21,7 +21,7 @@ from skysift.components import (
 )
 from skysift.errors import InputError, suggest
 from skysift.labels import Data
-from skysift.options import Inputs, Names, RecipeText, validate
+from skysift.options import Inputs, RecipeText, as_names, validate
 from skysift.registry import Entry, installed
 from skysift.select_options import Select
 from skysift.settings import Settings, override
@@ -50,8 +50,13 @@ class Evaluate(Component):
     """False keeps the model's own probabilities, skewed by any resampling, as most papers report them."""
     interval: float = Field(0.9, gt=0, lt=1)
     """For regression, the share of true values that the prediction interval should hold."""
-    metrics: Names = ()
-    """What to report; by default, the usual ones for the task."""
+    metrics: tuple[str | dict[str, Any], ...] = ()
+    """What to report: names, or tables with `use` and options. By default, the usual ones for the task."""
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return as_names(value) if isinstance(value, str) else [value] if isinstance(value, Mapping) else value
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,12 @@ class Recipe:
         """Every component, in the order the data meets them."""
         steps = [self.source, self.augment, *self.features, self.resampler, self.graph, self.model]
         return [step for step in steps if step]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """What `uses` names, and any models inside the model."""
+        inner = [installed().find("model", name) for name in self.model.component.inner_models()]
+        return [*(use.entry for use in self.uses), *inner]
 
     @property
     def files(self) -> list[Path]:
@@ -228,8 +239,13 @@ def _check_fit(recipe: Recipe) -> None:
         raise InputError(f"graph.use: {model} needs a graph. `skysift list graph` shows the builders.")
     if recipe.graph and "graph" not in takes:
         raise InputError(f"graph.use: {model} takes no graph. Set graph.use=none, or use a graph model.")
-    for name in recipe.evaluate.metrics:
-        choose("metric", Metric, name, "evaluate.metrics")
+    if taken := sorted(Data.model_fields.keys() & type(recipe.source.component).model_fields):
+        raise InputError(
+            f"data.use: {recipe.source.name} has an option {taken[0]}, a key that [data] itself uses. "
+            "Its plugin must rename it."
+        )
+    for metric in recipe.evaluate.metrics:
+        choose("metric", Metric, metric, "evaluate.metrics")
 
 
 def _anchored(node: Any, folder: Path) -> Any:

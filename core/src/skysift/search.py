@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ class Search:
     pool: ScanSummary
     pool_inputs: list[dict[str, str]]
     selection: Selection
+    failed_outputs: tuple[str, ...] = ()
 
     @property
     def candidates(self) -> pa.Table:
@@ -72,12 +74,11 @@ def search(recipe: Recipe, folder: Path, executor: Executor | None = None) -> Se
         (drafts / "metrics.json").write_text(json.dumps(result.summary(), indent=2), encoding="utf-8")
         (drafts / "recipe.toml").write_text(model.recipe.to_toml(), encoding="utf-8")
     result = replace(result, scores=folder / scores.name)
-    _write_outputs(result, folder)
-    return result
+    return replace(result, failed_outputs=tuple(_write_outputs(result, folder)))
 
 
-def _write_outputs(result: Search, folder: Path) -> None:
-    """The tables are safe by now, and one output's failure stops no other."""
+def _write_outputs(result: Search, folder: Path) -> Iterator[str]:
+    """Yields the names of those that fail. The tables are safe by now, and one failure stops no other."""
     for entry in installed().of_kind("output"):
         try:
             with writing_folder(folder, result.model.recipe.files) as drafts:
@@ -88,3 +89,4 @@ def _write_outputs(result: Search, folder: Path) -> None:
                 *(folder, entry.name, error),
                 exc_info=not isinstance(error, InputError),
             )
+            yield entry.name

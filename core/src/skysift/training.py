@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from skysift.learning import State
+from skysift.learning import State, Task
 from skysift.stars import Stars
 
 HELD_OUT = -1
@@ -26,6 +26,12 @@ class Training:
     def y(self) -> np.ndarray:
         assert self.stars.y is not None
         return self.stars.y
+
+    def once_each(self, task: Task, seed: int) -> np.ndarray:
+        """A random row of each star, so that repeats add no weight. A star given two classes keeps both."""
+        keys = self.star * len(task.classes) + self.y if task.classes else self.star
+        shuffled = np.random.default_rng(seed).permutation(len(keys))
+        return np.sort(shuffled[np.unique(keys[shuffled], return_index=True)[1]])
 
     def save(self) -> State:
         stars = self.stars

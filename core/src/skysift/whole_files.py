@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from glob import iglob
+from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,12 +43,16 @@ def writing_folder(folder: Path, protected: Iterable[object] = ()) -> Iterator[P
             draft.replace(final)
 
 
+def matches(path: Path) -> list[Path]:
+    """The path itself, or what it matches as a pattern."""
+    return [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
+
+
 def _holds(given: Path, file: Path) -> bool:
     """Whether an input (a file, a folder or a pattern) takes in an existing file."""
-    matches = [given] if given.exists() else map(Path, iglob(str(given), recursive=True))  # noqa: PTH207
     return any(
         one.exists() and (file.samefile(one) or file.resolve().is_relative_to(one.resolve()))
-        for one in matches
+        for one in matches(given)
     )
 
 

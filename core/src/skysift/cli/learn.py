@@ -36,8 +36,8 @@ def inspect(
     for column in table.itercols():
         if column.name != "flags":
             present = column.compressed() if hasattr(column, "mask") else column
-            ends = [min(values), max(values)] if (values := present.tolist()) else ["", ""]
-            rows.append([column.name, column.unit, len(table) - len(values), *ends])
+            ends = present[[present.argmin(), present.argmax()]].tolist() if len(present) else ["", ""]
+            rows.append([column.name, column.unit, len(table) - len(present), *ends])
     say()
     print_rows(["column", "unit", "missing", "lowest", "highest"], rows)
 

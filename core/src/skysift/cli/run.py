@@ -36,4 +36,7 @@ def run(
     print_scan(result.pool)
     say()
     print_selection(result.selection)
+    if result.failed_outputs:
+        say(f"\nWrote {output}, but not: {', '.join(result.failed_outputs)}")
+        raise typer.Exit(1)
     say(f"\nWrote {output}")

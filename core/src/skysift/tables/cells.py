@@ -49,7 +49,7 @@ def magnitudes(column: Column, place: str, missing: Sequence[float | str] = ()) 
 
 
 def without_markers(column: Column, missing: Sequence[float | str]) -> pa.Array:
-    """A label or target, blank where it holds a stated marker other than 0 or 1, which are labels."""
+    """Labels, targets or positions, blank at each stated marker but 0 and 1, which are real values there."""
     column, (words, values) = _whole(column), _words_and_numbers(missing)
     if not missing:
         return column

@@ -1,7 +1,6 @@
 """What a user may hand over as a table: a path, a pattern, or a table in memory."""
 
 from collections.abc import Iterable
-from glob import glob
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from skysift.errors import InputError
 from skysift.tables.conversion import from_astropy
+from skysift.whole_files import matches
 
 Input: TypeAlias = Path | pa.Table
 
@@ -36,9 +36,8 @@ def name_of(table: Input) -> str:
 
 
 def expand(path: Path) -> list[Path]:
-    """The path itself, or what it matches as a pattern."""
-    found = [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
-    if not found:
+    """The path itself, or what it matches as a pattern, which must be something."""
+    if not (found := matches(path)):
         raise InputError(f"{path}: no such file. Check the path.")
     return found
 

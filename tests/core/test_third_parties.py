@@ -1,0 +1,65 @@
+"""Other people's components, and what a user is told when one breaks its contract."""
+
+import pytest
+
+import skysift
+from skysift import Entry, InputError, Record
+from skysift.table_source import TableSource
+from toy_stars import toy_recipe, toy_stars
+
+
+@pytest.fixture
+def install(monkeypatch):
+    def add(kind, component):
+        monkeypatch.setattr(skysift, "theirs", component, raising=False)
+        entry = Entry(kind, "third-party", Record("theirs", "", "skysift:theirs"))
+        monkeypatch.setattr(skysift.installed(), "entries", [*skysift.installed().entries, entry])
+
+    return add
+
+
+def test_a_source_that_drops_the_label_is_named(install):
+    class Forgetful(TableSource):
+        def pieces(self, inputs, keep=()):
+            return super().pieces(inputs)
+
+    install("source", Forgetful)
+    with pytest.raises(InputError, match="Forgetful did not return the column 'label'"):
+        skysift.train(toy_recipe(toy_stars(), answer={"use": "theirs", "label": "label"}))
+
+
+def test_a_source_option_that_the_labels_would_swallow_is_refused(install):
+    class Clashing(TableSource):
+        target: str = "M31"
+
+    install("source", Clashing)
+    with pytest.raises(InputError, match="theirs has an option target"):
+        skysift.load_recipe(toy_recipe("stars.csv", answer={"use": "theirs"}))
+
+
+def test_a_failed_output_fails_the_command_and_keeps_the_tables(install, cli, tmp_path):
+    class Failing(skysift.Output):
+        def write(self, search, folder):
+            raise RuntimeError("out of ink")
+
+    install("output", Failing)
+    toy_stars().write(path := tmp_path / "stars.fits")
+    settings = [f"data.path={path}", f"pool.path={path}", "data.label=label", "data.columns=u,g,r"]
+    outcome = cli("run", "photometry", "-o", tmp_path / "results", *(f"--set={one}" for one in settings))
+    assert outcome.status == 1
+    assert "but not: theirs" in outcome.out
+    assert (tmp_path / "results/candidates.fits").is_file()
+
+
+def test_a_metric_takes_options_which_the_model_file_keeps(install, tmp_path):
+    class Top(skysift.Metric):
+        stars: int = 10
+
+        def measure(self, predictions):
+            return float(predictions.y[(-predictions.score).argsort()[: self.stars]].mean())
+
+    install("metric", Top)
+    metrics = ["theirs", {"use": "theirs", "stars": 300}]
+    skysift.train(toy_recipe(toy_stars(separation=2), evaluate={"metrics": metrics}), tmp_path / "model")
+    found = {name: row["value"] for name, row in skysift.load(tmp_path / "model").metrics.items()}
+    assert found == {"theirs": 1.0, "theirs(stars=300)": 0.2}
