@@ -141,10 +141,21 @@ def test_a_named_column_serves_training_and_does_not_bind_the_pool():
     assert model.predict(mine)["score"].tolist() == model.predict(archive)["score"].tolist()
 
 
-def test_ids_that_went_through_floats_are_refused():
-    stars = to_astropy(simulate_photometry(200, 0.2, seed=0))
-    assert skysift.inspect(stars)["id"].tolist() == stars["source_id"].tolist()
-    stars["source_id"] = stars["source_id"].astype(float).astype(int)
+@pytest.mark.parametrize(
+    ("lowest", "highest", "step", "count"),
+    [
+        pytest.param(2**50, 6 * 10**18, 128, 200, id="the whole sky"),
+        pytest.param(2**50, 6 * 10**18, 128, 10_000, id="a long table that starts with short ids"),
+        pytest.param(2**60, 2**61, 128, 200, id="a northern field"),
+        pytest.param(2**62, 6 * 10**18, 128, 20, id="a short southern list"),
+        pytest.param(10**17, 2 * 10**17, 1, 20, id="Pan-STARRS"),
+    ],
+)
+def test_ids_that_went_through_floats_are_refused(lowest, highest, step, count):
+    ids = np.sort(np.random.default_rng(0).integers(lowest // step, highest // step, count)) * step
+    stars = Table({"source_id": ids, "Gmag": np.full(count, 15.0)})
+    assert skysift.inspect(stars)["id"].tolist() == ids.tolist()
+    stars["source_id"] = ids.astype(float).astype(int)
     with pytest.raises(InputError, match="rounded by passing through floats"):
         skysift.inspect(stars)
 

@@ -17,8 +17,8 @@ class Magnitudes(FeatureStep):
     """Which ones: "all", a list, or "middle" for the one that stands for brightness beside colours."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
-        middle = len(stars.bands) // 2
-        names = {"all": stars.bands, "middle": stars.bands[middle : middle + 1]}.get(self.bands, self.bands)  # type: ignore[arg-type]
+        middle = stars.bands[len(stars.bands) // 2 :][:1]
+        names = stars.bands if self.bands == "all" else middle if self.bands == "middle" else self.bands
         return _with_named(stars, {name: stars.column(name) for name in names})
 
 
@@ -43,9 +43,7 @@ class Colours(FeatureStep):
         colours = {f"{blue}-{red}": stars.columns[blue] - stars.columns[red] for blue, red in pairs}
         colours |= {name: stars.columns[name] for name in stars.colours}
         if self.pairs == "all":
-            colours = colours | {
-                name: values for name, values in _chained(stars).items() if name not in colours
-            }
+            colours |= {name: values for name, values in _chained(stars).items() if name not in colours}
         if not colours:
             raise InputError("features: colours needs two bands or a colour. Name more in data.columns.")
         return _with_named(stars, colours)

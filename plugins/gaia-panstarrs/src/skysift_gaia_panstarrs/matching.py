@@ -15,19 +15,15 @@ def match(catalogue: Catalogue, quantity: str) -> str | None:
         return found
     belongs = _is_gaia if quantity == "G" else _is_panstarrs
     for name in QUANTITIES[quantity].get("shared", ()):
-        if (found := _spelled(catalogue, name)) and belongs(catalogue, name, found):
+        if (found := _spelled(catalogue, name)) and (found == "Gmag" or belongs(catalogue, suffix=name[1:])):
             return found
     return None
 
 
 def looked_for(quantity: str) -> str:
     known = QUANTITIES[quantity]
-    shared = (
-        f", or {' or '.join(known['shared'])} where no other survey could be meant"
-        if "shared" in known
-        else ""
-    )
-    return ", ".join(known["names"][:4]) + shared
+    names, shared = ", ".join(known["names"][:4]), " or ".join(known.get("shared", ()))
+    return f"{names}, or {shared} where no other survey could be meant" if shared else names
 
 
 def _spelled(catalogue: Catalogue, name: str) -> str | None:
@@ -42,17 +38,13 @@ def _is_flattened(catalogue: Catalogue) -> bool:
     return header.isupper() or header.islower()
 
 
-def _is_gaia(catalogue: Catalogue, name: str, column: str) -> bool:
-    if column == "Gmag":
-        return True
+def _is_gaia(catalogue: Catalogue, suffix: str) -> bool:
     # A bare or flattened g needs Gaia's other bands beside it, named alike, and no r of its own family.
-    suffix = name[1:]
     return bool(catalogue.find(f"BP{suffix}", f"RP{suffix}")) and not (
         _is_flattened(catalogue) and catalogue.find(f"r{suffix}")
     )
 
 
-def _is_panstarrs(catalogue: Catalogue, name: str, column: str) -> bool:
+def _is_panstarrs(catalogue: Catalogue, suffix: str) -> bool:
     # Pan-STARRS has i, z and y but no u; SDSS and SkyMapper have u and no y.
-    suffix = name[1:]
     return all(_spelled(catalogue, band + suffix) for band in "izy") and not _spelled(catalogue, "u" + suffix)

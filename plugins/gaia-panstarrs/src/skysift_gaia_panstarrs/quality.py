@@ -3,6 +3,7 @@
 import numpy as np
 
 from skysift import Stars
+from skysift_features.photometric import distance_modulus
 from skysift_gaia_panstarrs.matching import QUANTITIES
 
 WORST_RUWE = 1.4
@@ -28,6 +29,6 @@ def flag_quality(stars: Stars) -> Stars:
 
 def in_box(stars: Stars) -> np.ndarray:
     """Where hot subdwarfs lie in Gaia's colour-magnitude diagram. A star with no distance is outside."""
-    colour, parallax = stars.columns["BP"] - stars.columns["RP"], stars.columns["parallax"]
-    absolute = stars.columns["G"] + 5 + 5 * np.log10(np.where(parallax > 0, parallax, np.nan) / 1000)
+    colour = stars.columns["BP"] - stars.columns["RP"]
+    absolute = stars.columns["G"] - distance_modulus(stars.columns["parallax"])
     return (colour >= -0.5) & (colour <= 0.4) & (absolute >= np.maximum(2, 10 * colour + 2)) & (absolute <= 6)

@@ -75,18 +75,13 @@ class GaiaPanstarrs(CatalogueSource):
         bands = {name: found[name] for name in self.bands or BANDS if name in found}
         absent = [] if self.bands else [name for name in BANDS if name not in found]
         layout = super().layout(catalogue, keep)
-        if (
-            self.id is None
-            and layout.id
-            and layout.id.casefold() == "source"
-            and not _holds_ids(catalogue, layout.id)
-        ):
-            # VizieR's name for the Gaia id is also a common name for where a row came from.
-            layout = replace(
-                layout, id=catalogue.find(*(name for name in self.id_names() if name != "Source"))
-            )
+        id = layout.id
+        # VizieR's name for the Gaia id is also a common name for where a row came from.
+        if self.id is None and id and id.casefold() == "source" and not _holds_ids(catalogue, id):
+            id = catalogue.find(*(name for name in self.id_names() if name != "Source"))
         return replace(
             layout,
+            id=id,
             bands=bands,
             others={name: column for name, column in found.items() if name not in bands}
             | dict(layout.others),
@@ -125,12 +120,19 @@ def gaia_ids(ids: pa.Array, place: str) -> pa.Array:
     """From what `identifiers` gave: designations become integers, and rounded ids are refused."""
     if not pa.types.is_integer(ids.type):
         ids = identifiers(pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1"), place)
-    if pa.types.is_integer(ids.type):
-        # Here a float holds at most one real id in four, so a run of such ids has been through one.
-        long = ids[:1000].filter(pc.greater_equal(ids[:1000], 2**61)).to_numpy()
-        if len(np.unique(long)) >= 30 and (long.astype(float).astype(np.int64) == long).all():
-            raise InputError(
-                f"{place}: the ids, such as {long[0]}, were rounded by passing through floats, and now "
-                "name other stars or none. Export them again as integers or text."
-            )
+    if pa.types.is_integer(ids.type) and _went_through_floats(values := ids.drop_null().to_numpy()):
+        raise InputError(
+            f"{place}: the ids, such as {values.max()}, were rounded by passing through floats, and now "
+            "name other stars or none. Export them again as integers or text."
+        )
     return ids
+
+
+def _went_through_floats(ids: np.ndarray) -> bool:
+    """Whether a float holds every id exactly, where real ids would do so less than once in 2**30."""
+    # Gaia's ids are multiples of 128, which floats hold below 2**60. They hold any id below 2**53.
+    step = np.where(ids & 127, 1, 128)
+    at_risk = np.flatnonzero(ids >= step << 53)[:1000]
+    ids, first = np.unique(ids[at_risk], return_index=True)
+    odds_in_bits = np.log2(np.spacing(ids.astype(float)) / step[at_risk[first]]).sum()
+    return bool(odds_in_bits >= 30 and (ids.astype(float).astype(np.int64) == ids).all())
