@@ -7,11 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from skysift import FitContext, FitInput, Model, State, Task
+from skysift_sklearn.plain_arrays import in_blocks
+
+
+def _row_product(x: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """A product for each row, so that rounding cannot depend on the other rows of a chunk."""
+    return (x[:, None, :] @ matrix)[:, 0]
 
 
 def _separations(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    # A product for each row, so that rounding cannot depend on the other rows of a chunk.
-    squared = (-2 * x[:, None, :] @ centres.T)[:, 0]
+    squared = _row_product(-2 * x, centres.T)
     squared += (centres**2).sum(axis=1)
     squared += (x**2).sum(axis=1, keepdims=True)
     return np.sqrt(np.abs(squared, out=squared), out=squared)
@@ -30,13 +35,14 @@ class KernelExpansion:
 
     def place(self, x: np.ndarray) -> np.ndarray:
         """Rows in the space where the kernel's length is 1. A missing value takes the training mean."""
-        return (
-            np.nan_to_num(np.subtract(x, self.state["mean"], order="C"))[:, None, :] @ self.state["stretch"]
-        )[:, 0]
+        return _row_product(
+            np.nan_to_num(np.subtract(x, self.state["mean"], order="C")), self.state["stretch"]
+        )
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        kernel = _matern(self.place(x), self.state["centres"])
-        scores = (kernel[:, None, :] @ self.state["weights"])[:, 0] + self.state["intercept"]
+        centres, weights = self.state["centres"], self.state["weights"]
+        sums = in_blocks(lambda placed: _row_product(_matern(placed, centres), weights), len(centres))
+        scores = sums(self.place(x)) + self.state["intercept"]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     decision_function = predict
@@ -83,10 +89,7 @@ class _Trainer(KernelExpansion):
 
     def _solve(self, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> State:
         """In Nystrom coordinates the posterior mode is that of a linear model with a ridge penalty."""
-        from sklearn.linear_model import (
-            LogisticRegression,
-            RidgeCV,
-        )  # Slow to import, and a scan needs neither.
+        from sklearn.linear_model import LogisticRegression, RidgeCV  # A scan needs neither.
 
         centres = self.state["centres"]
         variance, directions = np.linalg.eigh(_matern(centres, centres))

@@ -37,10 +37,8 @@ class Knn(ArrayModel):
 
     def scorer(self, arrays: State, task: Task) -> Scorer:
         rows, features = arrays["x"].shape
-        voters, algorithm = (
-            min(self.n_neighbors, rows),
-            "kd_tree" if features <= MOST_TREE_FEATURES else "brute",
-        )
+        voters = min(self.n_neighbors, rows)
+        algorithm = "kd_tree" if features <= MOST_TREE_FEATURES else "brute"
         kind = KNeighborsClassifier if task.classes else KNeighborsRegressor
         fitted = kind(voters, weights=self.weights, algorithm=algorithm).fit(arrays["x"], arrays["y"])
         if task.classes:

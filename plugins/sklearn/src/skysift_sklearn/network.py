@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from skysift import FitContext, State, Task
-from skysift_sklearn.plain_arrays import ArrayModel, Scorer
+from skysift_sklearn.plain_arrays import ArrayModel, Scorer, in_blocks
 
 BATCH = 256
 MOST_EPOCHS = 300
@@ -59,4 +59,4 @@ class Mlp(ArrayModel):
                 x = np.maximum(x @ weights + bias, 0)
             return x @ last_weights + last_bias
 
-        return score
+        return in_blocks(score, max(map(len, arrays["weights"])))

@@ -8,6 +8,8 @@ import numpy as np
 
 from skysift import FitContext, FitInput, Model, State, Task
 
+CELLS_IN_A_BLOCK = 2**20
+
 Scorer = Callable[[np.ndarray], np.ndarray]
 """From filled, scaled features to one column of margins or values, or to a column for each class."""
 
@@ -73,6 +75,12 @@ class Fitted:
         return score[:, 0] if score.shape[1] == 1 else score
 
     decision_function = predict
+
+
+def in_blocks(score: Scorer, width: int) -> Scorer:
+    """`score` on a few rows at a time, so that its arrays of `width` columns stay small."""
+    rows = max(CELLS_IN_A_BLOCK // width, 1)
+    return lambda x: np.concatenate([score(block) for block in np.split(x, range(rows, len(x), rows))])
 
 
 def vote_margins(shares: np.ndarray, voters: int) -> np.ndarray:

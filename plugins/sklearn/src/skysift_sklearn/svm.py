@@ -9,10 +9,9 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
 from skysift import FitContext, InputError, State, Task
-from skysift_sklearn.plain_arrays import ArrayModel, Scorer
+from skysift_sklearn.plain_arrays import ArrayModel, Scorer, in_blocks
 
 MOST_ROWS = 300_000
-KERNEL_CELLS = 2**20
 
 
 class Svm(ArrayModel):
@@ -43,21 +42,15 @@ class Svm(ArrayModel):
         for at, machine in enumerate(machines):
             weights[machine.support_, at] = machine.dual_coef_[0]
         # Row 0 is always kept: a constant target has no support vector, but a kernel needs one.
-        support, bias = (
-            np.union1d(np.flatnonzero(weights.any(axis=1)), [0]),
-            np.concatenate([machine.intercept_ for machine in machines]),
-        )
+        support = np.union1d(np.flatnonzero(weights.any(axis=1)), [0])
+        bias = np.concatenate([machine.intercept_ for machine in machines])
         return {"support": x[support], "weights": weights[support], "bias": bias, "gamma": float(gamma)}
 
     def scorer(self, arrays: State, task: Task) -> Scorer:
-        support, step = arrays["support"], max(1, KERNEL_CELLS // len(arrays["support"]))
+        support, shape = arrays["support"], {"gamma": arrays["gamma"], "coef0": 0}
 
         def margins(x: np.ndarray) -> np.ndarray:
-            kernel = pairwise_kernels(
-                x, support, self.kernel, filter_params=True, gamma=arrays["gamma"], coef0=0
-            )
+            kernel = pairwise_kernels(x, support, self.kernel, filter_params=True, **shape)
             return kernel @ arrays["weights"] + arrays["bias"]
 
-        return lambda x: np.concatenate(
-            [margins(x[start : start + step]) for start in range(0, len(x), step)]
-        )
+        return in_blocks(margins, len(support))
