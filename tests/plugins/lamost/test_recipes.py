@@ -5,6 +5,7 @@ from astropy.table import Table
 import skysift
 from skysift import InputError
 from skysift_demo.spectra import simulate_spectra, write_lamost_files
+from skysift_features.spectral.injection import STRONTIUM, inject_lines
 from skysift_lamost import source
 
 
@@ -141,6 +142,33 @@ def test_completeness_rises_with_line_strength_and_snr(classifier, survey):
     assert share[0, "50-100"] < 0.05
     assert share[0.15, "30-50"] < share[0.15, "over 100"]
     assert share[0.5, "30-50"] == 1
+
+
+def test_completeness_adds_the_lines_that_the_model_looks_at(survey, tmp_path):
+    rich = np.arange(150) % 3 == 0
+    stars = inject_lines(simulate_spectra(np.zeros(150), seed=4), 0.4 * rich, STRONTIUM)
+    write_lamost_files(stars, tmp_path)
+    labels = Table({"obsid": stars.id.to_pylist(), "rich": rich})
+    model = skysift.train(
+        "strontium-stars", settings={"data.path": tmp_path, "data.catalogue": labels, "data.label": "rich"}
+    )
+    table = skysift.completeness(model, tmp_path, widths=[0.5])
+    assert (table["completeness"][-1], table.meta["element"]) == (1, "strontium")
+
+
+def test_completeness_refuses_files_that_leave_nothing_to_try(classifier, tmp_path):
+    (tmp_path / "login.fits").write_text("<html>")
+    with pytest.raises(InputError, match="no ordinary spectrum"):
+        skysift.completeness(classifier, tmp_path)
+
+
+def test_abundances_pass_over_a_failed_copy_and_drop_no_table_of_candidates(lines, survey, tmp_path):
+    (tmp_path / "2000001.fits").write_text("<html>")
+    listed = Table({"id": ["2000001.0"]})
+    table = skysift.abundances(listed, [tmp_path, survey / "pool"], barium=lines[:1])
+    assert table.meta["flags"]["no_abundance"] == 0
+    with pytest.raises(InputError, match="one table of candidates"):
+        skysift.abundances([listed, listed], survey / "pool", barium=lines[:1])
 
 
 @pytest.mark.parametrize(("label", "baseline"), [("metal_poor", 0.899), ("giant", 0.950)])

@@ -8,7 +8,7 @@ import pytest
 
 import skysift
 from skysift import InputError, group_by_star
-from skysift.tables import numbers, read_table
+from skysift.tables import chunks, numbers, read_table
 from skysift_lamost.source import Lamost
 
 
@@ -46,6 +46,14 @@ def test_trees_globs_and_archives_are_read_in_order(write_spectrum, lamost_bytes
     assert Lamost().read([root / "2013.tar.gz", root / "*/A/*"]).id.to_pylist() == [3, 1]
 
 
+@pytest.mark.parametrize("pattern", ["*", "**/*", "**"])
+def test_a_pattern_that_matches_folders_and_files_reads_each_spectrum_once(write_spectrum, pattern):
+    write_spectrum("2011/A/spec-a.fits", OBSID=1)
+    root = write_spectrum("spec-b.fits", OBSID=2).parent
+    (root / "readme.txt").write_text("not a spectrum")
+    assert Lamost().read([root / pattern]).id.to_pylist() == [1, 2]
+
+
 @pytest.mark.parametrize("into_second", [0, 100, 5000])
 def test_a_cut_archive_keeps_its_whole_members_and_is_flagged(tmp_path, lamost_bytes, into_second):
     path = tar_of(tmp_path / "a.tar", {f"{n}.fits": lamost_bytes(OBSID=n) for n in (1, 2)})
@@ -76,6 +84,9 @@ def test_inputs_without_spectra_are_refused(tmp_path):
         ("id,y\n101002,b\nspec-2-B_sp01-003.fits,c\n", [None, "b", "c"]),
         ("ra,dec,y\n11.0005,20,b\n12.002,20,far\n", [None, "b", None]),
         ("obsid,ra,dec,y\n7,10,20,another visit\n8,12,20,c\n", [None, None, "c"]),
+        ("obsid,ra,dec,y\n,10,20,a\n-9999,11,20,b\n7,50,20,far\n", ["a", "b", None]),
+        ("obsid,y\n101001.0,a\n101002,b\n", ["a", "b", None]),
+        ("RA,DE,y\n10,20,a\n", ["a", None, None]),
     ],
 )
 def test_catalogues_join_by_obsid_name_or_position(three, catalogue, labels):
@@ -122,6 +133,8 @@ def test_the_papers_cuts(three):
         ("obsid,lable\n1,0\n", "no column 'label'. Did you mean lable"),
         ("name,label\na,0\n", "no obsid, file or position column"),
         ("obsid,label\n1,0\n1,1\n", "obsid 1 is listed twice"),
+        ("obsid,label\n1,\n1,1\n", "obsid 1 is listed twice"),
+        ("obsid,label\n101001,0\n1.34E+08,1\n", r"'1.34E\+08' is not an obsid"),
     ],
 )
 def test_an_unusable_catalogue_is_refused(three, catalogue, message):
@@ -137,6 +150,32 @@ def test_the_first_catalogue_to_give_a_value_wins(three):
     assert stars.columns["teff"][:2].tolist() == [4000, 5000]
 
 
+def test_the_first_redshift_wins_too(three):
+    tables = [pa.table({"obsid": [101001, 101002], "redshift": z}) for z in ([2e-4, None], [3e-4, 4e-4])]
+    assert Lamost(catalogue=tables).read([three]).columns["redshift"].tolist() == [2e-4, 4e-4, 1e-4]
+
+
+def test_a_catalogue_of_many_chunks_is_one_catalogue(three, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 32)
+    rows = [f"{n},1" for n in range(30)] + ["101002,4002", "spec-2-B_sp01-003.fits,4003", "101001,4001"]
+    assert read(three, "\n".join(["id,teff", *rows])).columns["teff"].tolist() == [4001, 4002, 4003]
+
+
+def test_positions_and_snr_are_read_only_for_a_spectrum_that_needs_them(write_spectrum):
+    folder = write_spectrum("a.fits", OBSID=101001).parent
+    (folder / "101002.fits").write_text("<html>")
+    (folder / "login.fits").write_text("<html>")
+    assert len(read(folder, "obsid,ra,dec,snrg\n101001,unread,20,unread\n101002,10,20,7\n")) == 3
+    write_spectrum("b.fits", SNRG=None)
+    snr = read(folder, "obsid,ra,dec,snrg\n101001,50,20,7\n101002,10,20,8\n").columns["snr_g"]
+    np.testing.assert_equal(snr, [np.nan, 50, 8, np.nan])
+
+
+def test_a_list_of_known_spectra_is_read_by_its_obsids():
+    known = pa.table({"id": [1], "gaia_source_id": [128], "combined_obsid": [101002]})
+    assert Lamost().read_list(known).id.to_pylist() == [101002]
+
+
 def test_a_piece_travels_without_its_catalogue(three):
     (path := three.parent / "long.csv").write_text("obsid\n" + "\n".join(map(str, range(100_000, 110_000))))
     sent = pickle.dumps(next(Lamost(catalogue=path).pieces([three])))
@@ -144,13 +183,23 @@ def test_a_piece_travels_without_its_catalogue(three):
     assert pickle.loads(sent)().flags["not_in_catalogue"].tolist() == [False, False, True]
 
 
-def test_norfolk_labels_follow_the_errata(three):
-    stars = read(
-        three,
-        "id_1,Ba_only_candidate_1,Sr_only_candidate_1,Ba_Sr_candidate_1,BA_FE_4554_1,BA_FE_4554_err_1\n"
-        "spec-1-A_sp01-001.fits,true,false,false,1.0,0.1\nspec-1-A_sp01-002.fits,false,true,false,-0.1,0.0\n",
-        ["ba_rich", "sr_rich", "ba_fe_4554"],
-    )
+NORFOLK = (
+    "id_1,Ba_only_candidate_1,Sr_only_candidate_1,Ba_Sr_candidate_1,BA_FE_4554_1,BA_FE_4554_err_1\n"
+    "spec-1-A_sp01-001.fits,true,false,false,1.0,0.1\nspec-1-A_sp01-002.fits,false,true,false,-0.1,0.0\n"
+)
+
+
+def test_a_star_that_norfolk_does_not_list_keeps_another_catalogues_label(three):
+    (path := three.parent / "norfolk.csv").write_text(NORFOLK)
+    mine = pa.table({"file": ["spec-2-B_sp01-003.fits"], "ba_rich": [1]})
+    labels = Lamost(catalogue=[path, mine]).read([three], ["ba_rich"]).extra["ba_rich"]
+    np.testing.assert_equal(numbers(labels, ""), [1, np.nan, 1])
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+def test_norfolk_labels_follow_the_errata(three, case):
+    header, rows = NORFOLK.split("\n", 1)
+    stars = read(three, f"{case(header)}\n{rows}", ["ba_rich", "sr_rich", "ba_fe_4554"])
     assert stars.extra["ba_rich"].to_pylist() == [1, None, 0]
     assert stars.extra["sr_rich"].to_pylist() == [None, 1, 0]
     assert stars.extra["ba_fe_4554"].to_pylist() == [1.0, None, None]

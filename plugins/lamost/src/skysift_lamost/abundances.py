@@ -15,6 +15,7 @@ from skysift.cli import SetOption, WorkersOption, parse_settings, say
 from skysift.tables import (
     check_table_output,
     described,
+    identifiers,
     name_of,
     open_catalogues,
     text,
@@ -63,9 +64,11 @@ def abundances(
     protected = [*listed, *pool, *(Path(model) for _, model in given if isinstance(model, str | Path))]
     if output:
         check_table_output(Path(output), protected)
-    catalogue = next(open_catalogues(listed))
+    catalogue, *more = open_catalogues(listed)
+    if more:
+        raise InputError(f"{more[0].name}: abundances takes one table of candidates. Run it for each.")
     table = catalogue.read()
-    ids = text(table[catalogue.require("id")])
+    ids = text(identifiers(table[catalogue.require("id")], f"{catalogue.name}: id"))
 
     pieces = models[0].recipe.pool_source.component.pieces(pool)
     scans = choose_executor(workers).map(partial(_score_listed, models, ids), pieces)
@@ -78,7 +81,8 @@ def abundances(
     values = np.full((len(models), len(table)), np.nan)
     doubtful = np.zeros(len(table), bool)
     for at, model in enumerate(models):
-        scores = pa.concat_tables([_EMPTY, *(tables[at] for tables in found)])
+        # Blanks go, or a failed download would hide a good copy with the same obsid.
+        scores = pa.concat_tables([_EMPTY, *(tables[at] for tables in found)]).drop_null()
         scores = scores.take(pc.index_in(ids, scores["id"]))
         table, values[at] = _with_values(table, scores, str(model.recipe.data.target)), scores["value"]
         doubtful |= pc.match_substring_regex(scores["flags"].fill_null(""), _DOUBTS).to_numpy()

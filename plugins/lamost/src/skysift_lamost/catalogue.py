@@ -1,76 +1,155 @@
-"""A catalogue joined to spectra by obsid, file name or position."""
+"""Catalogues joined to spectra by obsid, file name or position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift import InputError, SkyIndex, Stars
-from skysift.tables import Catalogue, Positions, find_positions, identifiers, numbers, text
+from skysift.tables import Catalogue, text
 from skysift_lamost import norfolk
-
-Match = Literal["auto", "obsid", "file", "position"]
+from skysift_lamost.catalogue_columns import KEYS, Match, find_column, find_columns, read_column
 
 RADIUS_ARCSEC = 3.0
-KEYS: dict[str, tuple[str, ...]] = {"obsid": ("obsid", "obs_id"), "file": ("file", "filename", "file_name")}
-MEASUREMENTS = {
-    "teff": ("teff",),
-    "logg": ("logg", "log_g"),
-    "feh": ("feh", "fe_h", "[Fe/H]", "__Fe_H_", "m_h"),
-    "redshift": ("redshift", "z"),
-    "snr_g": ("snrg", "snr_g"),
-    "snr_r": ("snrr", "snr_r"),
-}
-"""The columns that a catalogue can add, each with its usual names."""
-
-# The archive's web exports prefix each name with its table's; TOPCAT's joins add _1.
-_SPELLINGS = (
-    "{}",
-    "combined_{}",
-    "stellar_{}",
-    "catalogue_{}",
-    "obsfits_{}",
-    "{}_lasp",
-    "{}_1",
-    "cannon_{}_1",
-)
+SNR = ("snr_g", "snr_r")
 
 
-def find_column(catalogue: Catalogue, *names: str) -> str | None:
-    return catalogue.find(*(spelling.format(name) for name in names for spelling in _SPELLINGS))
+class _Index:
+    """Finds the first row that has a key, without hashing the whole catalogue again for each chunk."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self.keys, self.blank = keys, keys.dtype.type()
+        self.order = np.argsort(keys, kind="stable")
+
+    def find(self, wanted: np.ndarray) -> np.ndarray:
+        if not len(self.keys):
+            return np.full(len(wanted), -1)
+        at = np.searchsorted(self.keys, wanted.astype(self.keys.dtype), sorter=self.order)
+        rows = self.order.take(at, mode="clip")
+        return np.where((self.keys[rows] == wanted) & (wanted != self.blank), rows, -1)
 
 
-def _stems(files: pa.Array) -> pa.Array:
-    """File names without folder or extension, which users change and the archive does not."""
-    return pc.replace_substring_regex(text(files), r"(?i)^.*[/\\]|(\.fits?)?(\.gz)?$", "")
+class SpectrumCatalogue:
+    """The columns of one catalogue that a search needs, indexed for matching.
+
+    Every worker holds one, and a whole release has ten million rows. Nearly every header has an obsid
+    and a S/N, so the catalogue's positions and S/N are read only once a spectrum needs them.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, keep: Sequence[str], match: Match, named: Mapping[str, str]
+    ) -> None:
+        self.catalogue, self.name = catalogue, catalogue.name
+        self.columns, self.positions = find_columns(catalogue, match, named)
+        self.values = self._read(role for role in self.columns if role not in SNR)
+        self.indexes = {key: _Index(self.values.pop(key)) for key in KEYS if key in self.values}
+        plain_z = self.columns.get("redshift", "").lower().endswith(("z", "z_1")) and "redshift" not in named
+        if plain_z and not _like_stellar_redshifts(self.values["redshift"]):
+            del self.values["redshift"], self.columns["redshift"]
+
+        kept = {name: column for name in keep if (column := find_column(catalogue, name))}
+        table = catalogue.read(list(kept.values())) if kept else {}
+        derived = norfolk.columns(catalogue, keep)
+        self.kept = {name: table[column].combine_chunks() for name, column in kept.items()} | derived
+        self.complete_classes = derived.keys() & norfolk.CLASSES.keys()
+        """The labels for which a spectrum that is not listed is a negative."""
+        self._refuse_contradictions()
+
+    def __len__(self) -> int:
+        return len(next(iter(self.indexes.values())).keys if self.indexes else self._places)
+
+    @property
+    def note(self) -> str:
+        keys = [*self.indexes, "position"] if self.positions else self.indexes
+        gives = ", ".join(f"{role} from {name}" for role, name in self.columns.items() if role not in KEYS)
+        return f"{self.name}: matched by {', else '.join(keys)}; {gives or 'no stellar parameters'}"
+
+    def find(self, stars: Stars) -> tuple[np.ndarray, np.ndarray]:
+        """Each spectrum's row or -1, and whether that row is about this very spectrum, not just its star."""
+        rows = np.full(len(stars), -1)
+        for key, index in self.indexes.items():
+            rows = np.where(rows < 0, index.find(read_column(key, stars.extra[key], key)), rows)
+        exact = rows >= 0
+        # Where a spectrum and a row both have an obsid it has the last word: the row is another visit's.
+        by_obsid = np.asarray(stars.extra["obsid"].is_valid()) & ("obsid" in self.indexes)
+        placed = ~exact & np.isfinite(stars.columns["ra"]) & bool(self.positions)
+        if (asked := placed & ~by_obsid).any():
+            rows[asked] = self._sky.nearest(stars.positions[asked], RADIUS_ARCSEC)[0]
+        if (asked := placed & by_obsid).any() and self._sky_without_obsids:
+            rows[asked] = self._sky_without_obsids.nearest(stars.positions[asked], RADIUS_ARCSEC)[0]
+        return rows, exact
+
+    def measurements(self, stars: Stars, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """What it gives for these spectra, from their rows; NaN for those it does not list."""
+        listed = rows >= 0
+        lacks_snr = listed & stars.usable & np.isnan(stars.columns["snr_g"] + stars.columns["snr_r"])
+        found = {}
+        for role, values in (self.values | self._snr if lacks_snr.any() else self.values).items():
+            found[role], given = np.full(len(rows), np.nan), lacks_snr if role in SNR else listed
+            found[role][given] = values[rows[given]]
+        return found
+
+    def account(self, stars: Stars) -> str:
+        rows, exact = self.find(stars)
+        unmatched = stars.extra["file"].filter(rows < 0)
+        example = f", such as {unmatched[0]}" if len(unmatched) else ""
+        return (
+            f"{self.name}: {exact.sum():,} spectra matched by obsid or name, "
+            f"{(rows[~exact] >= 0).sum():,} by position and {len(unmatched):,} not at all{example}; "
+            f"{len(self) - len(np.unique(rows[rows >= 0])):,} of its {len(self):,} rows have no spectrum"
+        )
+
+    def _read(self, roles: Iterable[str]) -> dict[str, np.ndarray]:
+        """A chunk at a time, as a CSV's cells take twice the room of their numbers."""
+        columns = {role: self.columns[role] for role in roles}
+        values: dict[str, np.ndarray] = {}
+        for table in self.catalogue.tables(list(dict.fromkeys(columns.values()))) if columns else ():
+            for role, column in columns.items():
+                more = read_column(role, table[column], f"{self.name}: {column}")
+                values[role] = _extended(values.get(role, more[:0].copy()), more)
+        return values
+
+    @cached_property
+    def _snr(self) -> dict[str, np.ndarray]:
+        return self._read(role for role in SNR if role in self.columns)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        assert self.positions
+        tables = self.catalogue.tables([*self.positions.ra, *self.positions.dec])
+        return np.vstack([np.column_stack([*self.positions.read(one, self.name).values()]) for one in tables])
+
+    @cached_property
+    def _sky(self) -> SkyIndex:
+        return SkyIndex(self._places)
+
+    @cached_property
+    def _sky_without_obsids(self) -> SkyIndex | None:
+        blank = self.indexes["obsid"].keys == 0
+        return SkyIndex(np.where(blank[:, None], self._places, np.nan)) if blank.any() else None
+
+    def _refuse_contradictions(self) -> None:
+        for key, index in self.indexes.items() if self.kept else ():
+            first = index.find(index.keys)
+            repeats = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
+            for name, column in self.kept.items():
+                later, earlier = text(column.take(repeats)), text(column.take(first[repeats])).fill_null("")
+                if len(clashes := repeats[np.asarray(pc.not_equal(later, earlier).fill_null(False))]):
+                    raise InputError(
+                        f"{self.name}: {key} {pa.array(index.keys[clashes[:1]]).cast(pa.string())[0]} is "
+                        f"listed twice, with different values of {name}. Keep one row for each spectrum."
+                    )
 
 
-def _layout(
-    catalogue: Catalogue, match: Match, named: Mapping[str, str]
-) -> tuple[dict[str, str], Positions | None]:
-    """The column for each key and measurement that the catalogue has, and its position columns."""
-    named = {"file": norfolk.FILE, **named} if norfolk.recognise(catalogue) else named
-    found = {
-        role: catalogue.find(named[role]) if role in named else find_column(catalogue, *names)
-        for role, names in (KEYS | MEASUREMENTS).items()
-        if role not in KEYS or match in ("auto", role)
-    }
-    positions = None
-    if match in ("auto", "position"):
-        positions = find_positions(catalogue, find_column(catalogue, "ra"), find_column(catalogue, "dec"))
-    if not (positions or any(found.get(key) for key in KEYS)):
-        if match != "auto" or not (id := catalogue.find("id")):
-            wanted = "obsid, file or position" if match == "auto" else match
-            raise InputError(
-                f"{catalogue.name}: no {wanted} column to match spectra by, among "
-                f'{", ".join(catalogue.schema.names[:20])}. Name one, as in data.columns.obsid = "NAME".'
-            )
-        found |= dict.fromkeys(KEYS, id)  # Our own ids are one or the other.
-    return {role: column for role, column in found.items() if column}, positions
+def _extended(values: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """Grown in place: pieces joined at the end would leave as much again that the process never returns."""
+    values, end = values.astype(np.result_type(values, more), copy=False), len(values)
+    values.resize(end + len(more), refcheck=False)
+    values[end:] = more
+    return values
 
 
 def _like_stellar_redshifts(z: np.ndarray) -> bool:
@@ -78,111 +157,25 @@ def _like_stellar_redshifts(z: np.ndarray) -> bool:
     return bool((abs(z) < 0.002).sum() >= (abs(z) >= 0.002).sum())
 
 
-class _Keys:
-    """Finds the first row that has a key, without hashing the whole catalogue again for each chunk."""
-
-    def __init__(self, keys: pa.Array) -> None:
-        rows = np.flatnonzero(keys.is_valid())
-        self.sorted, first, inverse = np.unique(
-            self._bytes(keys)[rows], return_index=True, return_inverse=True
-        )
-        self.rows = rows[first]
-        self.repeats = rows, self.rows[inverse]
-        """Every row that has a key, and the first row with the same."""
-
-    @staticmethod
-    def _bytes(keys: pa.Array) -> np.ndarray:
-        return np.array(keys.cast(pa.string()).cast(pa.binary()).fill_null(b"").to_pylist(), "S")
-
-    def find(self, keys: pa.Array) -> np.ndarray:
-        if not len(self.rows):
-            return np.full(len(keys), -1)
-        wanted = self._bytes(keys)
-        at = np.searchsorted(self.sorted, wanted.astype(self.sorted.dtype)).clip(max=len(self.rows) - 1)
-        return np.where(self.sorted[at] == wanted, self.rows[at], -1)
-
-
-class SpectrumCatalogue:
-    """The columns of one catalogue that a search needs, indexed for matching."""
-
-    def __init__(
-        self, catalogue: Catalogue, keep: Sequence[str], match: Match, named: Mapping[str, str]
-    ) -> None:
-        self.name = catalogue.name
-        self.sources, positions = _layout(catalogue, match, named)
-        derived = norfolk.columns(catalogue, keep)
-        kept = {name: column for name in keep if (column := find_column(catalogue, name))}
-        coordinates = [*positions.ra, *positions.dec] if positions else []
-        table = catalogue.read([*self.sources.values(), *kept.values(), *coordinates])
-
-        self.rows = len(table)
-        self.kept = {name: table[column].combine_chunks() for name, column in kept.items()} | derived
-        self.unlisted = {name: 0 for name in derived if name in norfolk.CLASSES}
-        self.positions = np.column_stack([*positions.read(table, self.name).values()]) if positions else None
-        self.keys: dict[str, _Keys] = {}
-        self.values: dict[str, np.ndarray] = {}
-        for role, column in self.sources.items():
-            cells, place = table[column], f"{self.name}: {column}"
-            if role in KEYS:
-                self.keys[role] = _Keys(identifiers(cells, place) if role == "obsid" else _stems(cells))
-            else:
-                self.values[role] = numbers(cells, place)
-        guessed_z = "redshift" not in named and self.sources.get("redshift", "").lower().endswith(
-            ("z", "z_1")
-        )
-        if guessed_z and not _like_stellar_redshifts(self.values["redshift"]):
-            del self.values["redshift"]
-        self._refuse_contradictions(table)
-
-    @property
-    def note(self) -> str:
-        keys = [*self.keys, "position"] if self.positions is not None else self.keys
-        gives = ", ".join(f"{role} from {self.sources[role]}" for role in self.values)
-        return f"{self.name}: matched by {', else '.join(keys)}; {gives or 'no stellar parameters'}"
-
-    def find(self, stars: Stars) -> tuple[np.ndarray, np.ndarray]:
-        """Each spectrum's row or -1, and whether that row is about this very spectrum, not just its star."""
-        rows = np.full(len(stars), -1)
-        for key, index in self.keys.items():
-            found = index.find(stars.extra[key] if key == "obsid" else _stems(stars.extra[key]))
-            rows = np.where(rows < 0, found, rows)
-        exact = rows >= 0
-        # Where both sides have an obsid it has the last word: the catalogue lists other visits.
-        undecided = ~exact & (np.asarray(stars.extra["obsid"].is_null()) | ("obsid" not in self.keys))
-        if self.positions is not None and undecided.any():
-            rows[undecided] = self._sky.nearest(stars.positions[undecided], RADIUS_ARCSEC)[0]
-        return rows, exact
-
-    def join(self, stars: Stars) -> tuple[Stars, np.ndarray]:
-        """The stars with this catalogue's columns filling their blanks, and which of them it lists."""
-        rows, exact = self.find(stars)
-        listed, columns, extra = rows >= 0, {}, dict(stars.extra)
-        for name, values in self.values.items():
-            given = np.full(len(stars), np.nan)
-            given[listed] = values[rows[listed]]
-            before = stars.columns.get(name, given)
+def join(stars: Stars, catalogues: Sequence[SpectrumCatalogue]) -> tuple[Stars, np.ndarray]:
+    """The stars with each blank filled by the first catalogue that can, and which of them any lists."""
+    columns, extra, negatives = dict(stars.columns), dict(stars.extra), []
+    listed, corrected = np.zeros((2, len(stars)), bool)
+    for catalogue in catalogues:
+        rows, exact = catalogue.find(stars)
+        listed |= rows >= 0
+        for role, given in catalogue.measurements(stars, rows).items():
+            before = columns.get(role, given)
             # A catalogue can correct a header's redshift, but not with that of another visit.
-            corrects = exact & np.isfinite(given) & (name == "redshift")
-            columns[name] = np.where(np.isnan(before) | corrects, given, before)
-        for name, column in self.kept.items():
-            cells = column.take(pa.array(rows, mask=~listed))
-            if name in self.unlisted:
-                cells = pc.if_else(listed, cells, self.unlisted[name])
+            corrects = exact & np.isfinite(given) & ~corrected & (role == "redshift")
+            columns[role] = np.where(np.isnan(before) | corrects, given, before)
+            corrected |= corrects
+        for name, column in catalogue.kept.items():
+            cells = column.take(pa.array(rows, mask=rows < 0))
             extra[name] = text(extra[name]).fill_null(text(cells)) if name in extra else cells
-        return replace(stars.with_columns(columns), extra=extra), listed
-
-    @cached_property
-    def _sky(self) -> SkyIndex:
-        assert self.positions is not None
-        return SkyIndex(self.positions)
-
-    def _refuse_contradictions(self, table: pa.Table) -> None:
-        for key, index in self.keys.items():
-            rows, first = index.repeats
-            for name, column in self.kept.items():
-                differs = pc.not_equal(text(column.take(rows)), text(column.take(first))).fill_null(False)
-                if len(clashes := rows[np.asarray(differs)]):
-                    raise InputError(
-                        f"{self.name}: {key} {table[self.sources[key]][int(clashes[0])]} is listed twice, "
-                        f"with different values of {name}. Keep one row for each spectrum."
-                    )
+        negatives += [(name, rows < 0) for name in catalogue.complete_classes]
+    for name, unlisted in negatives:
+        zero = pa.scalar(0).cast(extra[name].type)
+        extra[name] = pc.if_else(unlisted, extra[name].fill_null(zero), extra[name])
+    notes = (*stars.notes, *(catalogue.note for catalogue in catalogues))
+    return replace(stars, columns=columns, extra=extra, notes=notes), listed

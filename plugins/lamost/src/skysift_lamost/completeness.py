@@ -11,8 +11,9 @@ import typer
 
 from skysift import InputError, Settings, StarIndex, TrainedModel, as_inputs, load, progress, suggest
 from skysift.cli import SetOption, parse_settings, print_rows
-from skysift.tables import check_table_output, described, to_astropy, write_table
+from skysift.tables import check_table_output, described, name_of, to_astropy, write_table
 from skysift_features.spectral.injection import BARIUM, STRONTIUM, inject_lines
+from skysift_features.spectral.lines import find_lines
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -38,18 +39,20 @@ def completeness(
     spectra: Any,
     output: str | Path | None = None,
     *,
-    element: str = "barium",
+    element: str | None = None,
     widths: Sequence[float] = WIDTHS,
     probability: float = 0.5,
     settings: Settings | None = None,
 ) -> "Table":
     """Add lines of each width to ordinary spectra, and count those that then reach `probability`.
 
-    The model's known positives are left out. A spectrum that is cut or cannot be scored counts as missed.
+    The element is strontium if the model's steps name only its lines, and else barium. The model's known
+    positives are left out. A spectrum that is cut or cannot be scored counts as missed.
     """
     trained, inputs = load(model).for_pool(settings), as_inputs(spectra)
     if trained.task.kind != "binary":
         raise InputError(f"{model}: completeness needs a model of two classes, such as barium-stars.")
+    element = element or _element_of(trained)
     if element not in ELEMENTS:
         raise InputError(f"element: no lines are known for {element!r}. {suggest(element, ELEMENTS)}")
     if not 0 < probability < 1 or not all(0 <= width <= 2 for width in widths):
@@ -68,6 +71,10 @@ def completeness(
         for at, width in enumerate(widths):
             scores = trained.score(inject_lines(stars, width, ELEMENTS[element]))
             found[at] += np.histogram(snr[scores["probability"].to_numpy() >= probability], SNR_EDGES)[0]
+    if not tried.any():
+        raise InputError(
+            f"{name_of(inputs[0])}: holds no ordinary spectrum to add lines to. See `skysift inspect`."
+        )
 
     ranges = [f"{low}-{high}" if high < np.inf else f"over {low}" for low, high in pairwise(SNR_EDGES)]
     rows = [
@@ -78,8 +85,16 @@ def completeness(
     ]
     table = pa.Table.from_pylist(rows, _SCHEMA)
     if output:
-        write_table(table, output, protected)
-    return to_astropy(table)
+        write_table(table, output, protected, {"element": element})
+    result = to_astropy(table)
+    result.meta["element"] = element
+    return result
+
+
+def _element_of(model: TrainedModel) -> str:
+    steps = (step.component for step in model.recipe.features)
+    lines = {line.name for step in steps for line in find_lines(getattr(step, "lines", ()))}
+    return "strontium" if lines and lines <= STRONTIUM.keys() else "barium"
 
 
 def _share(count: int, total: int) -> tuple[float, float, float]:
@@ -93,7 +108,10 @@ def command(
     model: Annotated[Path, typer.Argument(help="A classifier from `skysift train`.")],
     spectra: Annotated[list[Path], typer.Argument(help="Ordinary spectra: a few thousand from the pool.")],
     output: Annotated[Path | None, typer.Option("-o", "--output", help="The table to write.")] = None,
-    element: Annotated[str, typer.Option(help="barium or strontium.")] = "barium",
+    element: Annotated[
+        str | None,
+        typer.Option(help="barium or strontium. By default, strontium if the model names its lines."),
+    ] = None,
     width: Annotated[
         list[float] | None, typer.Option(help="Angstrom to add to the strongest line. Repeatable.")
     ] = None,
@@ -111,7 +129,7 @@ def command(
         settings=parse_settings(settings),
     )
     print_rows(
-        ["Added width (A)", "S/N in g", "Spectra", "Completeness", "95% interval"],
+        [f"Added {table.meta['element']} (A)", "S/N in g", "Spectra", "Completeness", "95% interval"],
         [
             [f"{added:g}", snr, f"{n:,}", f"{share:.2f}", f"{low:.2f} to {high:.2f}"]
             for added, snr, n, share, low, high in table

@@ -53,12 +53,11 @@ def find_files(inputs: Sequence[Input]) -> Iterator[File]:
 def _expand(given: Input) -> list[str]:
     if not isinstance(given, Path):
         raise InputError("lamost reads spectrum files, not a table. Give the table as data.catalogue.")
-    if given.exists():
-        return [str(given)]
     # A pattern such as dr10/**/* matches folders, their files again, and whatever else lies there.
     matches = expand(given)
-    files = [str(path) for path in matches if _is_named(path.name, _SPECTRA + _ARCHIVES)]
-    return files or [str(path) for path in matches]
+    folders = {path for path in matches if path.is_dir()}
+    wanted = [path for path in matches if path in folders or _is_named(path.name, _SPECTRA + _ARCHIVES)]
+    return [str(path) for path in wanted or matches if not folders or folders.isdisjoint(path.parents)]
 
 
 def _is_named(name: str, endings: tuple[str, ...]) -> bool:

@@ -14,11 +14,12 @@ CLASSES = {
     "ba_rich": ("Ba_only_candidate_1", "Ba_Sr_candidate_1"),
     "sr_rich": ("Sr_only_candidate_1", "Ba_Sr_candidate_1"),
 }
+_TRUE = r"(?i)^(true|t|yes|y|1([.,]0*)?)$"
 _ABUNDANCE = re.compile(r"((?:ba|sr)_fe_\d{4})(?:_1)?", re.IGNORECASE)
 
 
 def recognise(catalogue: Catalogue) -> bool:
-    return {FILE, *CLASSES["ba_rich"], *CLASSES["sr_rich"]} <= set(catalogue.schema.names)
+    return all(map(catalogue.find, (FILE, *CLASSES["ba_rich"], *CLASSES["sr_rich"])))
 
 
 def columns(catalogue: Catalogue, wanted: Sequence[str]) -> dict[str, pa.Array]:
@@ -26,8 +27,8 @@ def columns(catalogue: Catalogue, wanted: Sequence[str]) -> dict[str, pa.Array]:
     derived = {}
     for name in wanted if recognise(catalogue) else ():
         if name in CLASSES:
-            table = catalogue.read(CLASSES[name])
-            true = [pc.is_in(pc.ascii_lower(text(cells)), pa.array(["true", "1"])) for cells in table.columns]
+            table = catalogue.read([*map(catalogue.require, CLASSES[name])])
+            true = [pc.match_substring_regex(text(cells).fill_null(""), _TRUE) for cells in table.columns]
             # A listed star of the other kind is too doubtful to serve as a negative.
             derived[name] = pc.if_else(pc.or_(*true), 1, None)
         elif found := _ABUNDANCE.fullmatch(name):

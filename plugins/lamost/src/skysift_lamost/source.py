@@ -12,9 +12,10 @@ import numpy as np
 from pydantic import Field
 
 from skysift import InputError, Inputs, Piece, Source, Stars, suggest
-from skysift.tables import Input, open_catalogues
+from skysift.tables import Input, open_catalogues, read_identities
 from skysift_lamost.batch import EXTRAS, read_batch
-from skysift_lamost.catalogue import Match, SpectrumCatalogue
+from skysift_lamost.catalogue import SpectrumCatalogue, join
+from skysift_lamost.catalogue_columns import KEYS, Match, find_column
 from skysift_lamost.files import File, find_files
 from skysift_lamost.spectrum_file import NoSpectrum, parse
 
@@ -46,7 +47,13 @@ class Lamost(Source):
     def read(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Stars:
         reading = _Reading(self, tuple(keep))
         stars = Stars.concatenate([piece() for piece in self._pieces(inputs, reading)])
-        return replace(stars, notes=(*stars.notes, *(_account(one, stars) for one in _catalogues(reading))))
+        return replace(stars, notes=(*stars.notes, *(one.account(stars) for one in _catalogues(reading))))
+
+    def read_list(self, known: Input) -> Stars:
+        # A row's id is its obsid, whatever other ids the list gives the star.
+        catalogue = next(open_catalogues([known]))
+        obsid = find_column(catalogue, *KEYS["obsid"])
+        return read_identities(known, (obsid,)) if obsid else super().read_list(known)
 
     def for_pool(self) -> Self:
         return self.model_copy(update={"catalogue": (), "match": "auto", "columns": {}})
@@ -69,18 +76,13 @@ class Lamost(Source):
         return None
 
     def _pieces(self, inputs: Sequence[Input], reading: "_Reading") -> Iterator[Piece]:
-        _catalogues(reading)  # A fault in one should show before any spectrum is read.
         files = find_files(inputs)
         while chunk := list(islice(files, FILES_PER_CHUNK)):
             yield partial(self._read_chunk, chunk, reading)
 
     def _read_chunk(self, files: list[File], reading: "_Reading") -> Stars:
-        stars = read_batch(files)
+        stars, listed = join(read_batch(files), _catalogues(reading))
         has_spectrum = stars.spectra is not None and stars.spectra.log_step > 0
-        listed = np.zeros(len(stars), bool)
-        for catalogue in _catalogues(reading):
-            stars, found = catalogue.join(stars)
-            stars, listed = replace(stars, notes=(*stars.notes, catalogue.note)), listed | found
         columns = stars.columns
         rejected = {"no_redshift": np.isnan(columns["redshift"])}
         if self.min_snr:
@@ -139,15 +141,3 @@ def _catalogues(reading: _Reading) -> list[SpectrumCatalogue]:
             "data.catalogue (pool.catalogue for a pool), or set max_logg=false there."
         )
     return catalogues
-
-
-def _account(catalogue: SpectrumCatalogue, stars: Stars) -> str:
-    rows, exact = catalogue.find(stars)
-    unmatched = stars.extra["file"].filter(rows < 0)
-    unused = catalogue.rows - len(np.unique(rows[rows >= 0]))
-    example = f", such as {unmatched[0]}" if len(unmatched) else ""
-    return (
-        f"{catalogue.name}: {exact.sum():,} spectra matched by obsid or name, "
-        f"{(rows[~exact] >= 0).sum():,} by position and {len(unmatched):,} not at all{example}; "
-        f"{unused:,} of its {catalogue.rows:,} rows have no spectrum"
-    )
