@@ -183,3 +183,43 @@ def test_a_name_too_long_for_fits_is_bad_input(tmp_path):
     write_table(pa.table({"x" * 68: [1]}), tmp_path / "fits.fits")
     with pytest.raises(InputError, match="FITS allows 68 characters"):
         write_table(pa.table({"x" * 69: [1]}), tmp_path / "fits.fits")
+
+
+@given(
+    st.lists(st.text('ab é,"-+', min_size=1, max_size=8).map("x{}y".format), min_size=20, max_size=20),
+    st.sampled_from(" ,"),
+)
+def test_ecsv_chunks_hold_what_was_written(tmp_path_factory, names, delimiter):
+    rows = np.arange(20)
+    stars = Table(
+        {
+            "name": names,
+            "id": np.ma.array(6 * 10**18 + 1 + rows, mask=rows == 7),
+            "g": (rows / 7).astype(np.float32),
+            "variable": rows % 3 == 0,
+        },
+        units={"g": "mag"},
+    )
+    stars.write(path := tmp_path_factory.mktemp("ecsv") / "pool.ecsv", delimiter=delimiter)
+    tables = pieces(path, stars.colnames)
+    assert len(tables) > 3
+    assert pa.concat_tables(tables).equals(from_astropy(stars), check_metadata=True)
+
+
+def test_gaias_bulk_ecsv_is_read_in_chunks_with_null_as_blank(tmp_path):
+    header = (
+        "# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n# -\n#   name: source_id\n#   datatype: int64\n"
+    )
+    header += "# -\n#   name: g\n#   datatype: float32\nsource_id,g\n"
+    (path := tmp_path / "GaiaSource.csv").write_text(header + "6000000000000000001,null\n2,17.5\n" * 9)
+    tables = pieces(gzipped(path), ["source_id", "g"])
+    assert len(tables) > 1
+    assert pa.concat_tables(tables).to_pydict() == {
+        "source_id": [6 * 10**18 + 1, 2] * 9,
+        "g": [None, 17.5] * 9,
+    }
+
+
+def test_aligned_columns_keep_the_spaces_inside_quotes(tmp_path):
+    (path := tmp_path / "stars.txt").write_text('name         g\n"HD  12345"  9.5 \n  Vega\t0.03\n')
+    assert read_table(path).to_pydict() == {"name": ["HD  12345", "Vega"], "g": ["9.5", "0.03"]}

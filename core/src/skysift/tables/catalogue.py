@@ -16,7 +16,8 @@ from skysift.errors import InputError, suggest
 from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
 from skysift.tables.conversion import PROVENANCE_KEY
-from skysift.tables.delimited import HEAD_BYTES, find_dialect
+from skysift.tables.delimited import HEAD_BYTES, Dialect, find_dialect
+from skysift.tables.ecsv import ecsv_dialect
 from skysift.tables.fits_chunks import BinaryTable
 from skysift.tables.folders import tables_in
 from skysift.tables.inputs import Input, as_input, expand, name_of
@@ -85,8 +86,9 @@ def _open_file(path: Path) -> Catalogue:
     format = _format_of(head, path)
     with explaining(path, format):
         if format == "CSV":
-            dialect = find_dialect(head, path.name)
-            return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
+            return _as_text(path, find_dialect(head, path.name))
+        if format == "ECSV" and (dialect := ecsv_dialect(head, path)):
+            return _as_text(path, dialect)
         if format == "Parquet" and not is_gzipped(path):
             schema = pq.read_schema(path)
             return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(stream_parquet, path))
@@ -114,6 +116,10 @@ def _format_of(head: bytes, path: Path) -> str:
         return "MRT"
     readme, name = path.with_name("ReadMe"), path.name.removesuffix(".gz")
     return "CDS" if name.endswith(".dat") and readme.is_file() else "CSV"
+
+
+def _as_text(path: Path, dialect: Dialect) -> Catalogue:
+    return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
 
 
 def _in_memory(name: str, table: pa.Table) -> Catalogue:

@@ -34,9 +34,10 @@ class Dialect:
     body_start: int
     """The byte at which the rows begin."""
     header: bytes
-    decimal_comma: bool
-    vizier: bool
+    decimal_comma: bool = False
+    vizier: bool = False
     """A VizieR export, whose first table ends where the next one is announced."""
+    blanks: tuple[str, ...] = ("",)
 
     def parse(self, body: bytes, columns: Sequence[str]) -> pa.Table:
         """Whole lines from below the header, without comments, empty rows or repeats of the header."""
@@ -46,18 +47,22 @@ class Dialect:
             rb"\n(?:%s|%s|%s)\r?(?=\n|\Z)" % (COMMENT, BLANK_LINE, re.escape(self.header)), b"", body
         )
         if self.delimiter == " ":
-            body = re.sub(rb"(?m)^ | ?\r?$", b"", re.sub(rb"[ \t]+", b" ", body))
-        schema = pa.schema([self.schema[self.schema.names.index(name)] for name in columns])
+            body = _single_spaced(body)
+        names = self.schema.names
+        schema = pa.schema([self.schema[names.index(name)] for name in columns], self.schema.metadata)
         if not body:
             return schema.empty_table()
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=self.schema.names, block_size=2**22),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter, quote_char=False if self.vizier else '"', newlines_in_values=True
             ),
             pyarrow.csv.ConvertOptions(
-                include_columns=columns, column_types=schema, strings_can_be_null=True, null_values=[""]
+                include_columns=columns,
+                column_types=schema,
+                strings_can_be_null=True,
+                null_values=self.blanks,
             ),
         )
         if len(table) < body.count(b"\n"):
@@ -67,7 +72,12 @@ class Dialect:
             cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
         if b"'" in body:
             # Undoes the apostrophe that keeps a spreadsheet from running a name as a formula.
-            cells = [pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1") for column in cells]
+            cells = [
+                pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1")
+                if pa.types.is_string(column.type)
+                else column
+                for column in cells
+            ]
         return pa.table(
             cells, schema=schema.with_metadata({"caution": FIRST_OF_SEVERAL}) if later else schema
         )
@@ -80,6 +90,13 @@ class Dialect:
         if len(whole) > rows and (separators > 1 or body.count(b'"') % 2):
             culprit = next((line for line in whole if line.count(b'"') % 2), b"")
             raise ValueError(f"a quotation mark is not closed in the row {culprit.decode():.80}")
+
+
+def _single_spaced(rows: bytes) -> bytes:
+    """Aligned columns with one space between them. A quoted name, such as SIMBAD's, keeps its own."""
+    if b"  " in rows or b"\t" in rows:
+        rows = re.sub(rb'(?<!\S)((?:"[^"\n]*")+)|[ \t]{2,}|\t', lambda found: found[1] or b" ", rows)
+    return rows.replace(b"\r\n", b"\n").replace(b" \n", b"\n").replace(b"\n ", b"\n").rstrip(b" \r")
 
 
 @dataclass(frozen=True)
@@ -136,7 +153,7 @@ def find_dialect(head: bytes, place: str) -> Dialect:
     commas = [cell for row in cells[at:] for cell in row if "," in cell and NUMERIC.fullmatch(cell)]
     decimal_comma = delimiter == ";" or not all(THOUSANDS.fullmatch(cell) for cell in commas)
     schema = _schema([name or f"column{at + 1}" for at, name in enumerate(names)], units)
-    return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas), vizier=False)
+    return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas))
 
 
 def _find_delimiter(rows: list[_Line]) -> tuple[str, int]:
@@ -178,4 +195,4 @@ def _vizier_dialect(header: _Line, rule: _Line, head: bytes) -> Dialect:
     units = _Line(head[header.end : rule.end].splitlines()[0], 0).cells(delimiter)
     if len(units) != len(names) or units == rule.cells(delimiter):
         units = [""] * len(names)
-    return Dialect(delimiter, _schema(names, units), rule.end, header.raw, decimal_comma=False, vizier=True)
+    return Dialect(delimiter, _schema(names, units), rule.end, header.raw, vizier=True)
