@@ -114,3 +114,17 @@ def test_each_file_can_be_a_class():
     assert listed((), classes=files, positive="sdB")[0] == [0, 1, 2]
     recipe = skysift.load_recipe(toy_recipe((), answer={"classes": files}))
     assert skysift.prepare(recipe).task.classes == ("BHB", "sdB", "WD")
+
+
+def test_the_names_taken_as_negatives_are_shown():
+    stars = toy_stars(6)
+    stars["label"] = ["sdB", "WD", "sdB:", "WD", "SDB", ""]
+    recipe = skysift.load_recipe(toy_recipe(stars, answer={"label": "label", "positive": "sdB"}))
+    assert "Taken as negatives: WD 2, sdB: 1" in skysift.prepare(recipe).account["notes"]
+
+
+def test_missing_markers_apply_to_a_list_of_positives(tmp_path):
+    stars = toy_stars(6)
+    (path := tmp_path / "known.csv").write_text(f"id,ra,dec\n{stars['id'][2]},unknown,unknown\n")
+    recipe = skysift.load_recipe(toy_recipe(stars, answer={"positives": path, "missing": ["unknown"]}))
+    assert skysift.prepare(recipe).y.tolist() == [0, 0, 1, 0, 0, 0]

@@ -101,3 +101,23 @@ def test_bad_data_gets_one_message_status_2_and_no_output(message, cli, tmp_path
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert message in outcome.err
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_components_name_may_be_in_any_letter_case():
+    typed = with_set("model.use=LightGBM", "resampler.use=None", "pool.use=TABLE", recipe="Photometry")
+    assert typed.document() == with_set("pool.use=table").document()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (r'path = "C:\data\stars.csv"', "forward slashes"),
+        ("label = \u201ckind\u201d", "U\\+201C"),
+        ("label =\xa0'kind'", "U\\+00A0"),
+        ("label = kind", 'line 2.*label = kind\n.*key = "text"'),
+    ],
+)
+def test_a_mistyped_line_is_shown_with_its_cure(line, message, tmp_path):
+    (path := tmp_path / "search.toml").write_text(f"[data]\n{line}\n", encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        load_recipe(path)

@@ -1,5 +1,6 @@
 """The recipe's `[data]` table, and the labels it describes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, Self
@@ -21,6 +22,7 @@ from skysift.tables import Input, name_of, numbers, text
 TRUTH_PAIRS = ({"0", "1"}, {"f", "t"}, {"n", "y"})
 TWO_CLASSES = Task(("negative", "positive"))
 MOST_CLASSES = 100
+MOST_CLASSES_SHOWN = 25
 LONGEST_CLASS_NAME = 56
 
 
@@ -44,10 +46,8 @@ class Data(Component):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if (
-            len(given := [key for key in ("label", "target", "positives", "classes") if getattr(self, key)])
-            > 1
-        ):
+        given = [key for key in ("label", "target", "positives", "classes") if getattr(self, key)]
+        if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} each give the labels. Keep one.")
         if self.classes and self.path:
             raise ValueError("classes names the files itself. Remove path, or give it a class.")
@@ -75,6 +75,8 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
     elif data.label:
         stars = source.read(data.path, [data.label, *keep])
         y, task = _encode(stars.extra[data.label], data.positive, f"{place}: {data.label}")
+        if data.positive:
+            stars = replace(stars, notes=(*stars.notes, _negatives_note(stars.extra[data.label], y)))
     elif data.classes:
         parts = [source.read(files, keep) for files in data.classes.values()]
         stars = Stars.concatenate(parts)
@@ -148,6 +150,13 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
         task = Task(tuple(names[key] for key in index))
     lookup = np.array([*(index.get(key, np.nan) for key in keys), np.nan])
     return lookup[encoded.indices.fill_null(-1).to_numpy()], task
+
+
+def _negatives_note(column: pa.Array, y: np.ndarray) -> str:
+    """Shows the user a spelling such as `sdB:` that `data.positive` missed."""
+    counts = Counter(text(column).filter(y == 0).to_pylist())
+    named = ", ".join(f"{name} {count:,}" for name, count in counts.most_common(MOST_CLASSES_SHOWN))
+    return f"Taken as negatives: {named}{', ...' if len(counts) > MOST_CLASSES_SHOWN else ''}"
 
 
 def _key(spelling: str) -> str:

@@ -34,7 +34,7 @@ def listing(kind: str | None = None) -> list[dict[str, Any]]:
 
 def describe(name: str) -> str:
     """What a component or recipe does, its options and its citation, as Markdown."""
-    entries = [entry for entry in installed().entries if entry.name == name]
+    entries = [entry for entry in installed().entries if entry.is_called(name)]
     if not entries:
         raise installed().unknown(None, name)
     return "\n".join(describe_entry(installed().find(entry.kind, name)) for entry in entries)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import tomli_w
 from pydantic import Field, field_validator
 
 from skysift.components import (
@@ -21,7 +20,8 @@ from skysift.components import (
 )
 from skysift.errors import InputError, suggest
 from skysift.labels import Data
-from skysift.options import Inputs, RecipeText, as_names, validate
+from skysift.options import Inputs, as_names, validate
+from skysift.recipe_file import as_toml, read_recipe_file
 from skysift.registry import Entry, installed
 from skysift.select_options import Select
 from skysift.settings import Settings, override
@@ -133,7 +133,7 @@ class Recipe:
         }
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(_without_nulls(self.document()))
+        return as_toml(self.document())
 
 
 def load_recipe(
@@ -149,11 +149,7 @@ def load_recipe(
         if path.suffix or len(path.parts) > 1:
             raise InputError(f"{recipe}: no such recipe file. `skysift init` writes one.")
         return parse_recipe(tomllib.loads(installed().find("recipe", path.name).load()), settings)
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{recipe}: not TOML in UTF-8: {error}. Correct the file.") from None
-    return parse_recipe(_anchored(document, path.resolve().parent), settings, path.resolve())
+    return parse_recipe(read_recipe_file(path), settings, path.resolve())
 
 
 def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: Path | None = None) -> Recipe:
@@ -171,14 +167,14 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
 
     def optional(place: str, kind: str, contract: Any, default: str = "") -> Any:
         value = written.get(place) or default or "none"
-        off = value == "none" or (isinstance(value, Mapping) and value.get("use") == "none")
-        return None if off else choose(kind, contract, value, place)
+        name = value.get("use") if isinstance(value, Mapping) else value
+        return None if str(name).casefold() == "none" else choose(kind, contract, value, place)
 
     source_options, pool_options = {"use": "table"} | table("data"), table("pool")
     data = {key: source_options.pop(key) for key in Data.model_fields if key in source_options}
     source: Use[Source] = choose("source", Source, source_options, "data", Data.model_fields)
     pool = validate(Pool, {"path": pool_options.pop("path", ())}, "pool")
-    if pool_options.setdefault("use", source.name) == source.name:
+    if source.entry.is_called(str(pool_options.setdefault("use", source.name))):
         pool_options = dict(source.component.for_pool()) | pool_options
     steps = written.get("features")
     if not steps or not isinstance(steps, list):
@@ -246,23 +242,6 @@ def _check_fit(recipe: Recipe) -> None:
         )
     for metric in recipe.evaluate.metrics:
         choose("metric", Metric, metric, "evaluate.metrics")
-
-
-def _anchored(node: Any, folder: Path) -> Any:
-    if isinstance(node, dict):
-        return {key: _anchored(value, folder) for key, value in node.items()}
-    if isinstance(node, list):
-        return [_anchored(value, folder) for value in node]
-    if isinstance(node, str):
-        node = RecipeText(node)
-        node.folder = folder
-    return node
-
-
-def _without_nulls(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _without_nulls(value) for key, value in node.items() if value is not None}
-    return [_without_nulls(value) for value in node] if isinstance(node, list) else node
 
 
 def _paths_in(node: Any) -> list[Path]:

@@ -28,6 +28,9 @@ class Entry:
     def name(self) -> str:
         return self.record.name
 
+    def is_called(self, name: str) -> bool:
+        return self.name.casefold() == name.casefold()
+
     def load(self, target: str = "") -> Any:
         """Import the record's target, or another of its references. A recipe loads as its text."""
         target = target or self.record.target
@@ -82,7 +85,7 @@ class Registry:
 
     def problem(self, entry: Entry) -> str:
         """Why an entry cannot be used, or nothing."""
-        plugins = [other.plugin for other in self.of_kind(entry.kind) if other.name == entry.name]
+        plugins = [other.plugin for other in self.of_kind(entry.kind) if other.is_called(entry.name)]
         if len(plugins) > 1:
             return f"is claimed by the plugins {' and '.join(plugins)}. Uninstall one of them."
         if absent := [module for module in entry.record.requires if find_spec(module) is None]:
@@ -91,7 +94,7 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Entry:
         for entry in self.of_kind(kind):
-            if entry.name == name:
+            if entry.is_called(name):
                 if problem := self.problem(entry):
                     raise InputError(f"The {kind} {name} {problem}")
                 return entry
@@ -102,7 +105,9 @@ class Registry:
         what = f"{kind or 'component'} {name!r}"
         providers = tomllib.loads(files("skysift").joinpath("first_party.toml").read_text(encoding="utf-8"))
         for plugin, offers in providers.items():
-            if not any(name in names for offered, names in offers.items() if kind in (None, offered)):
+            if not any(
+                name.casefold() in names for offered, names in offers.items() if kind in (None, offered)
+            ):
                 continue
             if plugin in self.broken:
                 return InputError(f"The {what} is in {plugin}, which is broken: {self.broken[plugin]}")

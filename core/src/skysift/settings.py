@@ -49,7 +49,7 @@ def _assign(node: Any, path: list[str], value: Any, key: str, lasting: Collectio
         node = {"use": node}
     if not isinstance(node, Mapping):
         raise InputError(f"{key}: {head!r} is not inside a table. Check the key's spelling.")
-    if head == "use" and node.get("use", value) != value:
+    if head == "use" and str(node.get("use", value)).casefold() != str(value).casefold():
         table = key.removesuffix("use")
         node = {name: old for name, old in node.items() if table + name in lasting}
     return {**node, head: _assign(node.get(head, {}), rest, value, key, lasting)}

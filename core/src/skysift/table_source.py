@@ -51,7 +51,7 @@ class CatalogueSource(Source):
             yield from self.layout(catalogue, keep).pieces(catalogue)
 
     def read_list(self, known: Input) -> Stars:
-        return read_identities(known, (*filter(None, [self.id]), *self.id_names()))
+        return read_identities(known, (*filter(None, [self.id]), *self.id_names()), self.missing)
 
 
 class TableSource(CatalogueSource):

@@ -92,12 +92,15 @@ class Layout:
         return ", ".join(name if name == column else f"{name} = {column}" for name, column in matches.items())
 
 
-def read_identities(known: Input, id_names: tuple[str, ...] = ID_NAMES) -> Stars:
+def read_identities(
+    known: Input, id_names: tuple[str, ...] = ID_NAMES, missing: tuple[float | str, ...] = ()
+) -> Stars:
     """A list of objects: their ids, positions or both. A table of one column is a list of ids."""
     batches = []
     for catalogue in open_catalogues([known]):
         only = catalogue.schema.names[0] if len(catalogue.schema) == 1 else None
-        layout = Layout(catalogue.name, catalogue.find(*id_names) or only, find_positions(catalogue))
+        id = catalogue.find(*id_names) or only
+        layout = Layout(catalogue.name, id, find_positions(catalogue), missing=missing)
         if not layout.columns:
             raise InputError(f"{catalogue.name}: no ids or positions. Name a column id, or two ra and dec.")
         if only and not catalogue.find(*id_names):
