@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
+from threadpoolctl import threadpool_limits
 
 from skysift import FitContext, InputError, Sample, Task
 from skysift_graphs.knn import KnnGraph
@@ -186,3 +187,13 @@ def test_features_that_never_vary_are_refused():
 def test_graphs_need_no_torch():
     code = "import sys, skysift_graphs.knn, skysift_graphs.mixture_graph; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("builder", [KnnGraph(), GmmMahalanobis(components=2)])
+def test_a_graph_of_many_features_is_the_same_on_any_number_of_threads(builder):
+    x = np.random.default_rng(0).normal(size=(600, 300))
+    sample, points = Sample(x, np.arange(600) % 2, np.arange(600), np.zeros(600, bool)), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            points.append(builder.build(sample, FitContext(Task(("a", "b")), threads=threads)).points)
+    np.testing.assert_array_equal(*points)

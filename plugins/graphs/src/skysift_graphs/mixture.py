@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skysift_graphs.whitening import transform_rows
 
@@ -37,7 +38,7 @@ class Mixture:
         mixture = GaussianMixture(
             min(components, len(points)), reg_covar=1e-6, init_params="k-means++", random_state=seed
         )
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), threadpool_limits(1, "blas"):
             # A mixture that is still creeping after 100 rounds divides the stars as usefully.
             warnings.simplefilter("ignore", ConvergenceWarning)
             mixture.fit(points)

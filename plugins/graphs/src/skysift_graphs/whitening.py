@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skysift import InputError
 
@@ -54,7 +55,8 @@ class Whitening:
         centred = np.where(measured, x - mean, 0) * np.sqrt(weight)[:, None]
         scale = np.sqrt(np.einsum("ij,ij->j", centred, centred) / total) * varies
         centred /= np.where(scale, scale, np.inf)
-        variance, axes = np.linalg.eigh(centred.T @ centred)
+        with threadpool_limits(1, "blas"):  # On several threads the last digits differ.
+            variance, axes = np.linalg.eigh(centred.T @ centred)
         kept = np.flatnonzero(variance > SMALLEST_VARIANCE * variance[-1])[::-1][:dimensions]
         return cls(mean, scale, np.ascontiguousarray((axes[:, kept] * np.sqrt(variance[kept])).T))
 
