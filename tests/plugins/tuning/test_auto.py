@@ -3,11 +3,16 @@ import time
 import numpy as np
 import pytest
 from astropy.table import vstack
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
 from sklearn.metrics import average_precision_score
 
 import skysift
 from skysift import FitContext, InputError, Pipeline, Sample, Task, load_recipe
-from skysift_tuning.auto.contenders import Contender, Runner, line_up
+from skysift_tuning.auto.cells import Cells
+from skysift_tuning.auto.contenders import Contender
+from skysift_tuning.auto.line_up import Runner, line_up
 from skysift_tuning.auto.mining import Mine
 from skysift_tuning.auto.neighbourhood import Neighbourhood
 from skysift_tuning.auto.race import race
@@ -74,6 +79,38 @@ def test_the_resolved_recipe_repeats_the_scores_exactly_with_no_time_at_all(tmp_
     assert again.fingerprint == first.fingerprint
 
 
+def uninstall(monkeypatch, plugin):
+    registry = skysift.installed()
+    monkeypatch.setattr(registry, "entries", [one for one in registry.entries if one.plugin != plugin])
+
+
+def test_the_resolved_recipe_repeats_after_another_plugin_is_installed(monkeypatch):
+    choices = [with_every_view(fold) | {"model": {"use": "logistic"}} for fold in (0, 1)]
+    with monkeypatch.context() as patch:
+        uninstall(patch, "lightgbm")
+        first = train(toy_stars(), {"use": "auto", "choices": choices})
+    again = skysift.train(first.recipe.document(), data=toy_stars())
+    assert np.array_equal(again.training.score, first.training.score)
+
+
+def test_the_model_file_needs_and_records_the_models_that_were_chosen(monkeypatch, tmp_path):
+    model = train(toy_stars(), EVERY_VIEW | {"models": ["lightgbm", "xgboost"]})
+    assert {"lightgbm", "xgboost"} & set(model.provenance["versions"]) == {"lightgbm"}
+    assert "skysift-xgboost" not in model.provenance["versions"]
+    model.save(tmp_path / "model.skysift")
+    uninstall(monkeypatch, "xgboost")
+    assert len(skysift.load(tmp_path / "model.skysift").predict(toy_stars(5, seed=1))) == 5
+
+
+def test_before_it_has_chosen_any_models_version_may_matter():
+    assert "skysift-xgboost" in skysift.versions(load_recipe(toy_recipe(toy_stars(), "auto")))
+
+
+def test_a_model_that_fails_does_not_stop_it_by_coming_first():
+    model = train(toy_stars(), {"use": "auto", "models": ["line-evidence", "logistic"]})
+    assert {choice.name for choice in model.recipe.model.component.choices} == {"logistic"}
+
+
 def test_drawn_rows_repeat_whatever_the_threads():
     recipe = load_recipe(toy_recipe(toy_stars(), EVERY_VIEW, evaluate={"folds": 2}))
     one, two = (Pipeline(recipe, threads=threads).fit().training.score for threads in (1, 2))
@@ -126,6 +163,7 @@ def test_two_positives_are_enough_to_run():
         (QUICK, {"resampler": "smote"}, "would leak"),
         ({"use": "auto", "models": "lightgmb"}, {}, "Did you mean lightgbm"),
         ({"use": "auto", "models": "logistic"}, {"answer": {"target": "teff"}}, "no model for a regression"),
+        ({"use": "auto", "models": "line-evidence"}, {}, "every model that auto tried failed"),
         ({"use": "auto", "choices": [with_every_view(0)]}, {}, "not recorded for 2 folds"),
     ],
 )
@@ -166,9 +204,18 @@ def test_mining_keeps_the_rare_and_the_hard_and_weighs_for_the_rest():
 
 def test_a_training_star_is_not_its_own_neighbour_nor_are_its_repeats():
     places, star = np.r_[0.0, 0.0, np.arange(1.0, 9.0)][:, None], np.r_[0, np.arange(9)]
-    neighbourhood = Neighbourhood(places, 10 * places[:, 0], Task())
+    neighbourhood = Neighbourhood(places, 10 * places[:, 0], star, Task())
     assert neighbourhood.features(places[:1])[0, 0] == np.mean([0, 0, 10, 20])
-    assert neighbourhood.features(places[:1], (star[:1], star))[0, 0] == np.mean([10, 20, 30, 40])
+    assert neighbourhood.features(places[:1], star[:1])[0, 0] == np.mean([10, 20, 30, 40])
+
+
+@given(st.integers(1, 400), st.integers(1, 12), st.integers(1, 32), st.booleans())
+def test_the_compiled_search_finds_scipys_distances(stars, axes, count, on_a_grid):
+    random, count = np.random.default_rng(stars), min(count, stars)
+    places = random.normal(size=(stars + 20, axes))
+    known, new = np.split(places.round() if on_a_grid else places, [stars])
+    expected = KDTree(known).query(new, range(1, count + 1))[0]
+    np.testing.assert_allclose(Cells.of(known).distances(new, count), expected, rtol=1e-14)
 
 
 def test_whitening_rounds_the_rare_class_and_drops_colours_that_are_sums():

@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from skysift import FitContext
-from skysift_tuning.auto.contenders import Choice, Runner
+from skysift_tuning.auto.contenders import Choice
+from skysift_tuning.auto.line_up import Runner
 from skysift_tuning.auto.mining import Mine
 from skysift_tuning.auto.race import MOST_BLENDED, race
 
@@ -21,12 +22,8 @@ MOST_BAGS = 3
 
 
 class Chooser:
-    def __init__(self, context: FitContext, budget: float) -> None:
-        self.context, self.threads, self.started = (
-            replace(context, threads=1),
-            context.threads,
-            time.monotonic(),
-        )
+    def __init__(self, context: FitContext, threads: int, budget: float) -> None:
+        self.context, self.threads, self.started = context, threads, time.monotonic()
         # Earlier folds may have run over, or, as in `compare`, somewhere else.
         fair = (context.started + FITTING_SHARE * budget - self.started) / (context.folds - context.fold)
         self.seconds = min(fair, budget / context.folds)
@@ -58,12 +55,9 @@ class Chooser:
             if affordable < fewest and runner is not runners[0]:
                 return self._share_out([other for other in runners if other is not runner], fewest, useful)
             rows = max(fewest, min(useful, affordable, int(left / runner.cost)))
-            plan = {
-                "weight": round(share, 3),
-                "rows": rows,
-                "bags": min(max(affordable // rows, 1), MOST_BAGS),
-            }
-            choices.append(Choice(**runner.contender.spelled_out() | plan, fold=self.context.fold))
+            bags = min(max(affordable // rows, 1), MOST_BAGS)
+            plan = {"fold": self.context.fold, "weight": round(share, 3), "rows": rows, "bags": bags}
+            choices.append(Choice(**runner.contender.spelled_out(), **plan))
         return choices
 
     def _left(self) -> float:

@@ -1,32 +1,16 @@
-"""The models that `auto` may blend. It knows them only through the registry."""
+"""A model that `auto` may blend, with what it is shown."""
 
-import tomllib
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.resources import files
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from skysift import (
-    Component,
-    FitContext,
-    InputError,
-    Model,
-    Sample,
-    State,
-    Task,
-    choose,
-    estimator_scores,
-    installed,
-)
+from skysift import Component, FitContext, Model, Sample, State, Task, choose, estimator_scores
 from skysift_tuning.auto.views import View
-
-UNLISTED = {"views": ["features"], "cost": 20, "trust": 0.2}
 
 _one_at_a_time = Lock()
 
@@ -64,7 +48,10 @@ class Contender(Component):
             return model.save(estimator)
 
     def score(self, state: State, views: Mapping[View, np.ndarray], task: Task) -> np.ndarray:
-        return estimator_scores(self.component.load(state, task), task, self.matrix(views))
+        scores = estimator_scores(self.component.load(state, task), task, self.matrix(views))
+        if not np.isfinite(scores).all():
+            raise ValueError("some scores are not numbers")
+        return scores
 
     def matrix(self, views: Mapping[View, np.ndarray]) -> np.ndarray:
         return np.hstack([views[view] for view in self.views])
@@ -79,49 +66,3 @@ class Choice(Contender):
     """How many of the fold's training rows each fit draws."""
     bags: int = Field(ge=1, le=100)
     """Fits, each on its own draw."""
-
-
-@dataclass
-class Runner:
-    """A contender in one fold's race."""
-
-    contender: Contender
-    cost: float
-    """In units of the pilot's at first; once timed, seconds for each row of a fit."""
-    trust: float
-    weight: float = 1.0
-    scores: list[np.ndarray] = field(default_factory=list)
-    failure: Exception | None = None
-
-
-def line_up(task: Task, models: tuple[str, ...] = ()) -> list[Runner]:
-    """The contenders that suit the task, limited to the `models` if any are named."""
-    listed = tomllib.loads(files(__package__).joinpath("contenders.toml").read_text(encoding="utf-8"))
-    named = {table["model"]["use"] for table in listed.values()}
-    others = [name for name in models or _installed_names() if name not in named | {"auto"}]
-    listed |= {name: {"model": {"use": name}, **UNLISTED} for name in others}
-    suited = []
-    for name, table in listed.items():
-        contender = Contender(
-            name=name, model=table["model"] | table.get(task.kind, {}), views=table["views"]
-        )
-        if (not models or contender.model["use"] in models) and _suits(contender, task):
-            suited.append(Runner(contender, table["cost"], table["trust"]))
-    if not suited:
-        raise InputError(
-            f"model: auto has no model for a {task.kind} task that needs neither a graph nor validation "
-            "stars. Install skysift-lightgbm, or name others in model.models."
-        )
-    return suited
-
-
-def _installed_names() -> list[str]:
-    return [entry.name for entry in installed().of_kind("model")]
-
-
-def _suits(contender: Contender, task: Task) -> bool:
-    try:
-        model = contender.component
-    except InputError:  # Not installed, or broken.
-        return False
-    return task.kind in model.tasks and not model.fit_inputs() & {"graph", "validation"}

@@ -4,39 +4,46 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skysift import Task
+from skysift_tuning.auto.cells import Cells
 
 NEIGHBOURS = (4, 12, 32)
 
 
 class Neighbourhood:
-    def __init__(self, places: np.ndarray, y: np.ndarray, task: Task) -> None:
+    def __init__(self, places: np.ndarray, y: np.ndarray, star: np.ndarray, task: Task) -> None:
         self.y, self.task = y, task
-        self.groups = [np.flatnonzero(y == at) for at in range(len(task.classes))] or [np.arange(len(y))]
-        self.trees = [KDTree(places[rows]) for rows in self.groups]
+        groups = [y == at for at in range(len(task.classes))] or [np.ones(len(y), bool)]
+        self.groups = [_Group(places[rows], star[rows]) for rows in groups]
 
-    def features(self, places: np.ndarray, own: tuple[np.ndarray, np.ndarray] | None = None) -> np.ndarray:
-        """For training rows, `own` is their stars and the neighbours' stars: a star never sees itself."""
-        columns = []
-        for rows, tree in zip(self.groups, self.trees, strict=True):
-            distance, nearest = _nearest(tree, places, own and (own[0], own[1][rows]))
-            values = distance if self.task.classes else self.y[nearest]
-            columns.append(np.column_stack([values[:, :count].mean(axis=1) for count in NEIGHBOURS]))
+    def features(self, places: np.ndarray, star: np.ndarray | None = None) -> np.ndarray:
+        """Give `star` for training rows: a star never sees itself."""
         if not self.task.classes:
-            return columns[0]
-        logs = np.log(np.array(columns) + 1e-6)
+            return _means(self.y[self.groups[0].nearest(places, star)[1]])
+        logs = np.log(np.array([_means(group.distances(places, star)) for group in self.groups]) + 1e-6)
         # Trees cannot subtract, so give them each class against its nearest rival.
         contrasts = [logs[at] - np.delete(logs, at, axis=0).min(axis=0) for at in range(len(logs))]
         return np.hstack([*logs, *(contrasts[1:] if self.task.kind == "binary" else contrasts)])
 
 
-def _nearest(
-    tree: KDTree, places: np.ndarray, own: tuple[np.ndarray, np.ndarray] | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Distances and rows, nearest first. There are as many for a training star as for a new one."""
-    repeats = int(np.bincount(own[1]).max()) if own else 0
-    count = min(NEIGHBOURS[-1], max(1, tree.n // 2))
-    distance, nearest = tree.query(places, range(1, min(count + repeats, tree.n) + 1))
-    if not own:
-        return distance, nearest
-    others_first = np.argsort(own[1][nearest] == own[0][:, None], axis=1, kind="stable")[:, :count]
-    return np.take_along_axis(distance, others_first, 1), np.take_along_axis(nearest, others_first, 1)
+class _Group:
+    """The stars of one class. A training star gets as many neighbours among them as a new one."""
+
+    def __init__(self, places: np.ndarray, star: np.ndarray) -> None:
+        self.star, self.tree, self.cells = star, KDTree(places), Cells.of(places)
+        self.count = min(NEIGHBOURS[-1], max(1, len(star) // 2))
+
+    def distances(self, places: np.ndarray, star: np.ndarray | None) -> np.ndarray:
+        return self.cells.distances(places, self.count) if star is None else self.nearest(places, star)[0]
+
+    def nearest(self, places: np.ndarray, star: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """Distances and rows, nearest first."""
+        if star is None:
+            return self.tree.query(places, range(1, self.count + 1))
+        with_repeats = min(self.count + np.bincount(self.star).max(), len(self.star))
+        distance, rows = self.tree.query(places, range(1, with_repeats + 1))
+        others = np.argsort(self.star[rows] == star[:, None], axis=1, kind="stable")[:, : self.count]
+        return np.take_along_axis(distance, others, 1), np.take_along_axis(rows, others, 1)
+
+
+def _means(nearest_first: np.ndarray) -> np.ndarray:
+    return np.column_stack([nearest_first[:, :count].mean(axis=1) for count in NEIGHBOURS])

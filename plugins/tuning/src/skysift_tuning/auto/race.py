@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skysift import FitContext, InputError, Sample, deal_folds
-from skysift_tuning.auto.contenders import Runner
+from skysift import FitContext, Sample, deal_folds
+from skysift_tuning.auto.line_up import Runner, still_standing
 from skysift_tuning.auto.views import View, Views
 from skysift_tuning.auto.weights import blend_weights
 
@@ -32,15 +32,9 @@ class Lap:
         contender, started = runner.contender, time.monotonic()
         if started + runner.cost * len(self.seen) > self.deadline:
             return
-        try:
+        with runner.failing_alone():
             state = contender.fit(self.seen, self.seen_views, self.context)
-            scores = contender.score(state, self.unseen_views, self.context.task)
-            if not np.isfinite(scores).all():
-                raise ValueError("some scores are not numbers")
-        except Exception as error:  # Any plugin's model may be here, and it need not suit these features.
-            runner.failure = error
-        else:
-            runner.scores.append(scores)
+            runner.scores.append(contender.score(state, self.unseen_views, self.context.task))
             runner.cost = (time.monotonic() - started) / len(self.seen)
 
 
@@ -70,7 +64,8 @@ def race(
         shown = views.of(seen.x, wanted, seen.star), views.of(sample.x[unseen[-1]], wanted)
         list(spread(Lap(seen, *shown, context, np.inf if number else entries_close).run, runners))
         if not (finished := [runner for runner in runners if len(runner.scores) > number]):
-            return _unless_all_failed(runners)
+            # With no time to try any, the first will have to do.
+            return still_standing(runners)[:1]
         finished = [runner for runner in finished if runner.trust] or finished
         scores = np.array([np.concatenate(runner.scores) for runner in finished])
         trust = np.array([runner.trust for runner in finished])
@@ -86,11 +81,3 @@ def race(
 def _leaders(runners: list[Runner], least: float) -> list[Runner]:
     ranked = sorted(runners, key=lambda runner: -runner.weight)
     return [runner for runner in ranked if runner.weight >= least * ranked[0].weight]
-
-
-def _unless_all_failed(runners: list[Runner]) -> list[Runner]:
-    """With no time to try any, the first runner will have to do."""
-    if sound := [runner for runner in runners if not runner.failure]:
-        return sound[:1]
-    causes = "; ".join(f"{runner.contender.name}: {runner.failure}" for runner in runners)
-    raise InputError(f"model: every model that auto tried failed ({causes}). Name others in model.models.")

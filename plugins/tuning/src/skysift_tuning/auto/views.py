@@ -31,10 +31,9 @@ class Views:
         if set(wanted) - {"features"}:
             views["whitened"] = whiten(x, self.state["whitening"])
         if "neighbours" in wanted:
-            own = None if star is None else (star, self.state["star"])
-            views["neighbours"] = self._neighbourhood.features(views["whitened"], own)
+            views["neighbours"] = self._neighbourhood.features(views["whitened"], star)
         return views
 
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
-        return Neighbourhood(self.state["places"], self.state["y"], self.task)
+        return Neighbourhood(self.state["places"], self.state["y"], self.state["star"], self.task)
