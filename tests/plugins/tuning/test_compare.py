@@ -11,8 +11,9 @@ import skysift
 from skysift import InputError, Pipeline, load_recipe
 from skysift_sklearn.linear import Logistic
 from skysift_tuning import readings
-from skysift_tuning.fits import Fitter, Variant
+from skysift_tuning.fitter import Fitter
 from skysift_tuning.pairing import Measured, difference
+from skysift_tuning.variants import Variant
 from toy_stars import toy_recipe, toy_stars
 
 MODELS = {"model.use": ["logistic", "ridge"]}
@@ -140,6 +141,41 @@ def test_no_fit_is_reused_once_a_star_has_changed(tmp_path, fitted):
     assert len(fitted) == 20
 
 
+def test_no_fit_is_reused_once_the_same_numbers_have_other_names(tmp_path):
+    stars, features = toy_stars(), ["colours", "rotated-colours", {"use": "magnitudes", "bands": ["r"]}]
+    compare(stars, tmp_path, MODELS, features=features)
+    stars["u"], stars["r"] = stars["r"].copy(), stars["u"].copy()
+    recipe = toy_recipe(stars, features=features)
+    recipe["data"]["columns"] = ["r", "g", "u", "i"]
+    resumed, fresh = (skysift.compare(recipe, to, vary=MODELS, workers=1) for to in (tmp_path, None))
+    assert list(resumed["brier"]) == list(fresh["brier"])
+
+
+def test_no_fit_is_reused_once_a_file_that_a_step_reads_has_changed(tmp_path):
+    class Pretrained(Logistic):
+        weights: skysift.FilePath
+
+    recipe, digests = load_recipe(toy_recipe(toy_stars())), set()
+    recipe = replace(recipe, model=replace(recipe.model, component=Pretrained(weights=tmp_path / "weights")))
+    for content in ("old", "newer"):
+        (tmp_path / "weights").write_text(content)
+        digests.add(Variant(recipe, readings.read(recipe)).digest)
+    assert len(digests) == 2
+
+
+def test_two_tables_in_memory_are_not_taken_for_one():
+    sharp, blurred = toy_stars(), toy_stars(separation=0.1)
+    board = compare(compare={"cases": {"blurred": {"data.path": blurred}, "sharp": {"data.path": sharp}}})
+    assert by(board, "case", "verdict") == {"sharp": "best", "blurred": "worse"}
+
+
+def test_a_setting_overrides_the_recipes_grid():
+    recipe = toy_recipe(toy_stars(), compare={"grid": {"model.C": [1.0], "resampler": ["none", "smote"]}})
+    board = skysift.compare(recipe, settings={"model.C": 1e-4}, workers=1)
+    stiff = skysift.train(recipe, settings={"model.C": 1e-4}).metrics["brier"]["value"]
+    assert by(board, "resampler", "brier")["none"] == stiff
+
+
 def test_workers_give_the_same_scores_and_outlive_a_crash():
     class Crashing(Logistic):
         def build(self, context):
@@ -167,9 +203,17 @@ def test_the_shell_writes_a_table_latex_and_a_plot(cli, study):
     assert (folder / "leaderboard.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_shell_reads_numbers_and_prints_json(cli, study):
-    outcome = cli("compare", study, "--vary", "model.C=0.5,2", "--json", "--workers", 1)
-    assert {cell["model.C"] for cell in json.loads(outcome.out)["cells"]} == {"0.5", "2"}
+@pytest.mark.parametrize(
+    ("key", "typed", "labels"),
+    [
+        ("model.C", "0.5,2", {"0.5", "2"}),
+        ("data.columns", '["u","g"],["u","r"]', {"[u, g]", "[u, r]"}),
+        ("model", '{use="ridge",alpha=2},{use="knn"}', {"ridge alpha=2", "knn"}),
+    ],
+)
+def test_the_shell_reads_numbers_lists_and_tables_and_prints_json(cli, study, key, typed, labels):
+    outcome = cli("compare", study, "--vary", f"{key}={typed}", "--json", "--workers", 1)
+    assert {cell[key] for cell in json.loads(outcome.out)["cells"] if not cell["cause"]} == labels
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,17 @@ def test_a_grid_tries_every_combination_of_any_steps_options():
     assert tried == [(alpha, pairs) for alpha in (1, 10, 100) for pairs in ("adjacent", "all")]
 
 
+@pytest.mark.parametrize("budget", [{}, {"seconds": 5}])
+def test_a_space_of_few_choices_is_tried_once(tmp_path, budget):
+    trials = tune(output=tmp_path / "tuned.toml", space={"model.alpha": [1, 10, 100]}, **budget)
+    assert sorted(trials["model.alpha"][1:]) == ["1", "10", "100"]
+
+
+def test_a_first_search_resumes_nothing_though_it_meets_a_setting_twice(tmp_path):
+    space = {"model.alpha": [1e5, 1]}
+    assert tune(output=tmp_path / "tuned.toml", method="grid", space=space).meta["resumed"] == 0
+
+
 def test_a_recipe_that_cannot_be_bettered_is_left_alone():
     trials = tune(model="ridge", space={"model.alpha": [1e4, 1e5]}, trials=3)
     assert trials.meta["settings"] == {}

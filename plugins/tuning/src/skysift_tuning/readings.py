@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from skysift import Labelled, Recipe, prepare, split_steps
 
@@ -18,24 +20,32 @@ class Reading:
     @cached_property
     def digest(self) -> str:
         """Of the values themselves, so that no fit is reused once a file or a table has changed."""
-        labelled, stars, digest = self.labelled, self.labelled.stars, hashlib.sha256()
-        spectra = vars(stars.spectra).values() if stars.spectra else ()
-        rows = [labelled.y, labelled.star, labelled.scored]
-        for values in [*rows, stars.features, *stars.columns.values(), *spectra]:
-            if isinstance(values, np.ndarray):
-                digest.update(np.ascontiguousarray(values).data)
-        return digest.hexdigest()
+        return digest_of(replace(self.labelled, account={}, stars=replace(self.labelled.stars, notes=())))
 
     @property
     def rows_by_star(self) -> np.ndarray:
         return np.bincount(self.labelled.star[self.labelled.scored])
 
 
+def digest_of(value: Any) -> str:
+    """Of every name and number inside `value`."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            return [part.shape, part.dtype.str, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()]
+        if isinstance(part, pa.Array):
+            return part.to_pylist()
+        return vars(part) if is_dataclass(part) else sorted(part) if isinstance(part, Set) else str(part)
+
+    return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()[:32]
+
+
 def preparation_of(recipe: Recipe) -> str:
     """Equal for recipes that can share a reading."""
     document, (fixed, learning) = recipe.document(), split_steps(recipe)
-    steps = document["features"][: len(fixed)]
-    return json.dumps([document["data"], steps, bool(learning), document.get("augment"), recipe.seed])
+    steps = [document.get("augment"), document["features"][: len(fixed)], bool(learning)]
+    # As written, since the document gives all tables in memory one name.
+    return json.dumps([recipe.written.get("data"), steps, recipe.seed], default=id)
 
 
 def read(recipe: Recipe) -> Reading:

@@ -48,6 +48,10 @@ def compare(
 
 def _listed(value: Any) -> list[Any]:
     """A TOML list as it is; otherwise the values between commas, each read as `--set` would read it."""
-    if isinstance(value, str):
-        return [parse_settings([f"value={part}"])["value"] for part in value.strip("[]").split(",")]
+    if isinstance(value, str) and isinstance(value := _read(f"[{value}]"), str):
+        return [_read(part) for part in value.strip("[]").split(",")]
     return value if isinstance(value, list) else [value]
+
+
+def _read(text: str) -> Any:
+    return parse_settings([f"value={text}"])["value"]

@@ -9,9 +9,10 @@ import numpy as np
 
 from skysift import InputError, Recipe, Settings, chosen_metrics, progress
 from skysift_tuning.compare.options import Compare
-from skysift_tuning.fits import Fit, Fitter, Variant, describe_failure
+from skysift_tuning.fitter import Fitter
 from skysift_tuning.pairing import Measured
 from skysift_tuning.readings import Reading, on_common_stars, preparation_of, read
+from skysift_tuning.variants import Fit, Variant, describe_failure
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Study:
             for cell, varied in sharing[key]:
                 with cell.failing_alone():
                     variant = Variant(varied, reading)
-                    _ = variant.pipeline
+                    _ = variant.pipeline  # Refuses a model that does not suit the task.
                     self.variants.append((cell, variant))
         self._require_a_survivor()
         self._require_identical_folds()
@@ -80,17 +81,13 @@ class Study:
 
     def _measure(self, cell: Cell, variant: Variant, fits: list[Fit]) -> None:
         cell.failure = next((fit.failure for fit in fits if fit.failure), "")
-        if not cell.failure:
-            with cell.failing_alone():
-                evaluation = variant.evaluation(fits)
-                cell.seconds, cell.resumed = (
-                    sum(fit.seconds for fit in fits),
-                    all(fit.resumed for fit in fits),
-                )
-                cell.metrics = {
-                    name: one.measure(evaluation.predictions) for name, one in self.metrics.items()
-                }
-                cell.headline = Measured.of(evaluation, next(iter(self.metrics.values())))
+        if cell.failure:
+            return
+        cell.seconds, cell.resumed = sum(fit.seconds for fit in fits), all(fit.resumed for fit in fits)
+        with cell.failing_alone():
+            evaluation = variant.evaluation(fits)
+            cell.metrics = {name: one.measure(evaluation.predictions) for name, one in self.metrics.items()}
+            cell.headline = Measured.of(evaluation, next(iter(self.metrics.values())))
 
     def _read(self, sharing: dict[str, list[tuple[Cell, Recipe]]]) -> dict[str, Reading]:
         readings = {}

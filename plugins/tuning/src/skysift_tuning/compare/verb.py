@@ -10,7 +10,7 @@ from skysift_tuning.compare.latex import latex_table
 from skysift_tuning.compare.leaderboard import Leaderboard
 from skysift_tuning.compare.options import Compare
 from skysift_tuning.compare.study import Study
-from skysift_tuning.fits import Fitter
+from skysift_tuning.fitter import Fitter
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -45,7 +45,8 @@ def rank_cells(
     options = dict(loaded.commands.get("compare", Compare()))
     for path in [folder / name for name in FILES] if folder else ():
         check_output(path, loaded.files)
-    grid = validate(Compare, options | {"grid": {**options["grid"], **vary}}, "compare")
+    overridden = {key: [value] for key, value in settings.items() if key in options["grid"]}
+    grid = validate(Compare, options | {"grid": {**options["grid"], **overridden, **vary}}, "compare")
     with Fitter(workers, folder and folder / ".fits") as fitter:
         study = Study(loaded, grid)
         study.run(fitter)

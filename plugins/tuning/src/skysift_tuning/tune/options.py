@@ -7,10 +7,12 @@ from pydantic import Field, field_validator
 from skysift import Component
 from skysift_tuning.tune.space import read_space
 
+DEFAULT_TRIALS = 30
+
 
 class Tune(Component):
     method: Literal["bayesian", "grid"] = "bayesian"
-    """Optuna's TPE, or every combination in a shuffled order."""
+    """Optuna's TPE, or every combination in a shuffled order. Lists that fit the trials are always a grid."""
     trials: int | None = Field(None, ge=1, le=100_000)
     """The most settings to try. With neither this nor `seconds`: 30, or the whole grid."""
     seconds: float | None = Field(None, gt=0)

@@ -1,24 +1,22 @@
 """The search. It reads only the folds' scores: those of the hold-out wait until it has ended."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
-from math import prod
 
 import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from skysift import Calibration, InputError, Predictions, Recipe, Settings, chosen_metrics, progress
-from skysift_tuning.fits import Fit, Fitter, Variant, describe_failure
+from skysift import Calibration, InputError, Predictions, Recipe, Settings, Training, chosen_metrics, progress
+from skysift_tuning.fitter import Fitter
 from skysift_tuning.readings import preparation_of, read
-from skysift_tuning.tune.options import Tune
+from skysift_tuning.tune.options import DEFAULT_TRIALS, Tune
+from skysift_tuning.tune.proposals import Proposals
 from skysift_tuning.tune.space import Space
+from skysift_tuning.variants import Fit, Variant, describe_failure
 
-DEFAULT_TRIALS = 30
-MOST_IN_A_WHOLE_GRID = 10_000
 FINISHED, PRUNED, FAILED, OUT_OF_TIME = "finished", "pruned", "failed", "out of time"
 OPTUNA_STATES = {
     FINISHED: TrialState.COMPLETE,
@@ -48,12 +46,12 @@ class Outcome:
 
 
 class Search:
-    """Trial 0 is the recipe as it stands. The same seed asks for the same trials, which is how it resumes."""
+    """Trial 0 is the recipe as it stands."""
 
     def __init__(self, recipe: Recipe, options: Tune, space: Space) -> None:
         self.started, self.options, self.space = time.monotonic(), options, space
         self.recipe = recipe.with_settings({"evaluate.holdout": options.holdout})
-        self.length = self._length()
+        self.proposals = Proposals(options, space, recipe.seed)
         self.readings = {preparation_of(self.recipe): read(self.recipe)}
         self.plain = self.best = Outcome(Trial({}), Variant(self.recipe, *self.readings.values()))
         metrics = chosen_metrics(recipe, self.plain.variant.pipeline.labelled.task)
@@ -70,7 +68,7 @@ class Search:
             sampler=optuna.samplers.TPESampler(seed=self.recipe.seed, n_startup_trials=8),
             pruner=optuna.pruners.MedianPruner(4) if self.options.prune else optuna.pruners.NopPruner(),
         )
-        for asked, settings in progress(islice(self._proposals(study), self.length), "Trials", self.length):
+        for asked, settings in progress(self.proposals.ask(study), "Trials", self.proposals.count):
             self.trials.append(trial := self._try(settings, asked, fitter))
             study.tell(asked, trial.score if trial.state == FINISHED else None, OPTUNA_STATES[trial.state])
             if self._out_of_time() or self._hopeless():
@@ -112,10 +110,12 @@ class Search:
 
     def _measure(self, scores: np.ndarray, fold: int) -> float:
         pipeline = self.plain.variant.pipeline
-        labelled = pipeline.labelled
-        y = labelled.y[labelled.scored & (pipeline.fold == fold)]
-        calibration = Calibration.fit(scores, y, labelled.task, self.recipe.evaluate)
-        return self.metric.measure(Predictions(labelled.task, y, scores, calibration.apply(scores)))
+        tested = pipeline.labelled.take(pipeline.labelled.scored & (pipeline.fold == fold))
+        rows = Training(tested.stars, tested.star, np.full(len(scores), fold), scores)
+        once, task = rows.once_each(tested.task, self.recipe.seed), tested.task
+        y, scores = tested.y[once], scores[once]
+        calibration = Calibration.fit(scores, y, task, self.recipe.evaluate)
+        return self.metric.measure(Predictions(task, y, scores, calibration.apply(scores)))
 
     def _variant(self, settings: Settings) -> Variant:
         recipe, plain = self.recipe.with_settings(settings), self.plain.variant.reading
@@ -125,30 +125,6 @@ class Search:
         if not np.array_equal(self.readings[key].rows_by_star, plain.rows_by_star):
             raise InputError("These settings change which stars are usable, so their score does not compare.")
         return Variant(recipe, self.readings[key])
-
-    def _proposals(self, study: optuna.Study) -> Iterator[tuple[optuna.Trial, Settings]]:
-        if self.options.method == "grid":
-            grid = {key: values.grid(self.options.points) for key, values in self.space.items()}
-            shape = [len(values) for values in grid.values()]
-            for at in np.random.default_rng(self.recipe.seed).choice(prod(shape), self.length, replace=False):
-                places = zip(grid, np.unravel_index(at, shape), strict=True)
-                yield study.ask(), {key: grid[key][place] for key, place in places}
-        else:
-            while True:
-                asked = study.ask()
-                yield asked, {key: values.draw(asked, key) for key, values in self.space.items()}
-
-    def _length(self) -> int | None:
-        """The number of trials after the first, or None if only time limits it."""
-        options = self.options
-        if options.method == "bayesian":
-            return options.trials or (None if options.seconds else DEFAULT_TRIALS)
-        size = prod(len(values.grid(options.points)) for values in self.space.values())
-        if size > MOST_IN_A_WHOLE_GRID and not (options.trials or options.seconds):
-            raise InputError(
-                f"tune: a grid of {size:,} points, over {MOST_IN_A_WHOLE_GRID:,}. Give --trials or --seconds."
-            )
-        return min(size, options.trials or MOST_IN_A_WHOLE_GRID)
 
     def _out_of_time(self) -> bool:
         return time.monotonic() - self.started > (self.options.seconds or np.inf)

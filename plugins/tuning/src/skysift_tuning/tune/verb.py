@@ -9,7 +9,7 @@ import optuna
 
 from skysift import RecipeLike, Settings, check_output, load_recipe, writing
 from skysift.tables import to_astropy
-from skysift_tuning.fits import Fitter
+from skysift_tuning.fitter import Fitter
 from skysift_tuning.tune.options import Tune
 from skysift_tuning.tune.result import Tuned
 from skysift_tuning.tune.search import Search

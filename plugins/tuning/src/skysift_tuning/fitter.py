@@ -1,0 +1,102 @@
+"""Fits single folds, side by side, and keeps their scores on disk so that a study can resume."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Self, cast
+from zipfile import BadZipFile
+
+import numpy as np
+
+from skysift import LocalExecutor, Recipe, choose_executor, worker_process, writing
+from skysift_tuning.readings import Reading
+from skysift_tuning.variants import Fit, Variant
+
+_last_sent: Reading
+
+
+class Fitter:
+    """With one worker, fits run in this process. With more, a fit that crashes takes down no other."""
+
+    def __init__(self, workers: int | None, folder: Path | None) -> None:
+        workers = cast(LocalExecutor, choose_executor(workers)).workers
+        self.folder, self.idle = folder, SimpleQueue[Worker]()
+        self.from_earlier = set(folder.glob("*.npz") if folder else ())
+        self.workers = [Worker() for _ in range(workers)] if workers > 1 else []
+        self.threads = ThreadPoolExecutor(workers)
+        for worker in self.workers:
+            self.idle.put(worker)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self.workers:
+            worker.stop()
+        self.threads.shutdown()
+
+    def fit(self, jobs: Iterable[tuple[Variant, int]]) -> Generator[Fit, None, None]:
+        """Each variant's fit for its fold, in order. Closing this drops those that have not begun."""
+        yield from (self.threads.map if self.workers else map)(self._fit_or_recall, jobs)
+
+    def _fit_or_recall(self, job: tuple[Variant, int]) -> Fit:
+        if self.folder is None:
+            return self._fit(*job)
+        path = self.folder / f"{job[0].digest}-{job[1]}.npz"
+        with suppress(FileNotFoundError, BadZipFile, EOFError), np.load(path) as kept:
+            return Fit(
+                kept["scores"], kept["held_out"], float(kept["seconds"]), resumed=path in self.from_earlier
+            )
+        if not (fit := self._fit(*job)).failure:
+            with writing(path) as draft:
+                np.savez(draft, scores=fit.scores, held_out=fit.held_out, seconds=fit.seconds)
+        return fit
+
+    def _fit(self, variant: Variant, fold: int) -> Fit:
+        if not self.workers:
+            return variant.fit(fold)
+        worker = self.idle.get()
+        try:
+            return worker.fit(variant, fold)
+        finally:
+            self.idle.put(worker)
+
+
+class Worker:
+    """A process that is sent each reading once, and is replaced if it dies."""
+
+    reading: Reading | None
+
+    def __init__(self) -> None:
+        self.stopped = False
+        self._start()
+
+    def fit(self, variant: Variant, fold: int) -> Fit:
+        # An earlier fit may be to blame for a crash: on macOS, LightGBM and torch cannot share a process.
+        for _ in range(1 if self.reading is None else 2):
+            news = None if variant.reading is self.reading else variant.reading
+            self.reading = variant.reading
+            with suppress(BrokenExecutor):
+                return self.process.submit(_fit_in_worker, variant.recipe, fold, news).result()
+            if not self.stopped:
+                self._start()
+        return Fit.failed("Its process died, perhaps for want of memory. Try fewer workers.")
+
+    def _start(self) -> None:
+        self.process = worker_process()
+        self.reading = None
+        # Has it import Skysift while the stars are being read.
+        self.process.submit(Fit.failed, "")
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.process.shutdown(kill_workers=True)
+
+
+def _fit_in_worker(recipe: Recipe, fold: int, news: Reading | None) -> Fit:
+    global _last_sent
+    _last_sent = news or _last_sent
+    return Variant(recipe, _last_sent).fit(fold)

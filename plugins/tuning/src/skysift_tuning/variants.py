@@ -1,0 +1,82 @@
+"""A recipe under trial, and what the fit of one of its folds leaves behind."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from skysift import HELD_OUT, Evaluation, InputError, Pipeline, Recipe, versions
+from skysift_tuning.readings import Reading, digest_of
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One member's scores for the stars it never saw, or why it has none."""
+
+    scores: np.ndarray
+    held_out: np.ndarray
+    seconds: float
+    failure: str = ""
+    resumed: bool = False
+
+    @classmethod
+    def failed(cls, cause: str) -> "Fit":
+        return cls(np.empty(0), np.empty(0), 0, cause)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A recipe, with the stars it is tried on."""
+
+    recipe: Recipe
+    reading: Reading
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.recipe, self.reading.labelled)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of everything that its scores depend on. The reading stands for `[data]`."""
+        recipe, document = self.recipe, self.recipe.document()
+        steps = [document.get(key) for key in ("seed", "features", "resampler", "graph", "model")]
+        stamps = [(file.stat().st_size, file.stat().st_ctime_ns) for file in _files_of_steps(recipe)]
+        split = [recipe.evaluate.folds, recipe.evaluate.holdout, recipe.evaluate.validation]
+        return digest_of([steps, stamps, split, self.reading.digest, versions(recipe)])
+
+    @property
+    def jobs(self) -> list[tuple["Variant", int]]:
+        return [(self, fold) for fold in range(self.recipe.evaluate.folds)]
+
+    def fit(self, fold: int) -> Fit:
+        started = time.perf_counter()
+        try:
+            # A pipeline of its own, as a model's time budget runs from when that was made.
+            pipeline = Pipeline(self.recipe, self.reading.labelled)
+            member, scores = pipeline.fit_fold(fold)
+            held_out = pipeline.score(member, HELD_OUT) if self.recipe.evaluate.holdout else np.empty(0)
+        except Exception as error:  # Whatever one variant does, the others go on.
+            return Fit.failed(describe_failure(error))
+        if not (np.isfinite(scores).all() and np.isfinite(held_out).all()):
+            return Fit.failed("Some of its scores are not numbers.")
+        return Fit(scores, held_out, time.perf_counter() - started)
+
+    def evaluation(self, fits: list[Fit]) -> Evaluation:
+        """Just what `evaluate` would find: for every fold's stars, or for the hold-out's if there is one."""
+        held_out = [fit.held_out for fit in fits] if self.recipe.evaluate.holdout else []
+        training = self.pipeline.remember([fit.scores for fit in fits], held_out)
+        return Evaluation.of(training, self.reading.labelled.task, self.recipe)
+
+
+def _files_of_steps(recipe: Recipe) -> list[Path]:
+    """Those that their options name, such as templates or weights."""
+    options = [value for use in recipe.uses if use is not recipe.source for _, value in use.component]
+    values = [one for value in options for one in (value if isinstance(value, tuple) else [value])]
+    return [one for one in values if isinstance(one, Path) and one.exists()]
+
+
+def describe_failure(error: Exception) -> str:
+    cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return " ".join(cause.split())
