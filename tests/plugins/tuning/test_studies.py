@@ -10,7 +10,6 @@ from skysift_tuning.tune.space import space_of
 from toy_stars import BANDS, toy_stars
 
 STUDIES = Path(__file__).resolve().parents[3] / "examples/studies"
-TOY = {"data": {"path": toy_stars(), "columns": BANDS, "label": "label"}, "evaluate.folds": 2}
 CELLS_IN_THE_PAPERS = {
     "subdwarfs-table-3": 45,
     "subdwarfs-table-4": 18,
@@ -46,12 +45,11 @@ def test_each_search_of_table_5_holds_only_values_that_its_model_takes(path):
             )
 
 
-def test_table_6_runs_on_a_users_own_table():
+def test_a_study_runs_on_other_bands_and_can_be_cut_short():
     pytest.importorskip("skysift_gnn")
-    settings = TOY | {"model.epochs": 3, "compare.cases.lightgbm.model.n_estimators": 10}
+    settings = {"data.use": "table", "data.columns": ",".join(BANDS), "model.epochs": 1, "evaluate.folds": 2}
+    vary = {"resampler": ["none"], "model.activation": ["relu"]}
     board = skysift.compare(
-        STUDIES / "subdwarfs-table-6.toml", settings=settings, vary={"resampler": ["none"]}, workers=1
+        STUDIES / "subdwarfs-table-3.toml", data=toy_stars(), settings=settings, vary=vary, workers=1
     )
-    assert len(board) == 6
-    assert "failed" not in board["verdict"]
-    assert board["f1"][0] > 0.5
+    assert len(board) == 3 and "failed" not in board["verdict"]

@@ -66,7 +66,7 @@ class NetworkEstimator:
         features = inputs.apply(x)
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         watched = None
-        if validation is not None and len(validation[1]):
+        if validation:
             aside, their_y = validation
             watched = Validation(tensor(inputs.apply(aside)), graph.link(aside), targets(their_y))
         with torch_threads(options.threads):
@@ -105,9 +105,7 @@ class FittedNetwork:
         return _rounded(logits[1] - logits[0] if self.task.kind == "binary" else logits.T)
 
     def predict(self, x: np.ndarray, graph: StarGraph) -> np.ndarray:
-        """The value, or the likeliest class's number."""
-        output = self._output(x, graph)
-        return output.argmax(axis=0) if self.task.classes else _rounded(output[0]) * self.spread + self.centre
+        return _rounded(self._output(x, graph)[0]) * self.spread + self.centre
 
     @torch.no_grad()
     def _output(self, x: np.ndarray, graph: StarGraph) -> np.ndarray:
