@@ -86,7 +86,7 @@ def test_known_lists_match_by_id_or_by_position(tmp_path):
     )
     positives, account = listed(stars, positives=[tmp_path / "ids.txt", places], exclude=stars["id",][[2, 9]])
     assert positives == [2, 4, 7]
-    assert "ids.txt: 2 of 3 objects matched" in account["notes"]
+    assert any(note.startswith("ids.txt: 2 of 3 objects matched; not ") for note in account["notes"])
     assert (account["used"], account["flags"]) == (19, {"excluded": 1})
 
 
@@ -128,3 +128,10 @@ def test_missing_markers_apply_to_a_list_of_positives(tmp_path):
     (path := tmp_path / "known.csv").write_text(f"id,ra,dec\n{stars['id'][2]},unknown,unknown\n")
     recipe = skysift.load_recipe(toy_recipe(stars, answer={"positives": path, "missing": ["unknown"]}))
     assert skysift.prepare(recipe).y.tolist() == [0, 0, 1, 0, 0, 0]
+
+
+def test_the_listed_objects_that_match_nothing_are_named_even_when_training_stops():
+    stars = toy_stars(30)
+    known = Table({"id": [stars["id"][1], 42, stars["id"][2], stars["id"][2]]})
+    with pytest.raises(InputError, match=r"(?s)2 distinct positive stars.*3 of 4 objects matched; not 42"):
+        skysift.train(toy_recipe(stars, answer={"positives": known}))

@@ -22,7 +22,7 @@ from skysift.tables import Input, name_of, numbers, text
 TRUTH_PAIRS = ({"0", "1"}, {"f", "t"}, {"n", "y"})
 TWO_CLASSES = Task(("negative", "positive"))
 MOST_CLASSES = 100
-MOST_CLASSES_SHOWN = 25
+MOST_SHOWN = 12
 LONGEST_CLASS_NAME = 56
 
 
@@ -108,9 +108,12 @@ def match_lists(stars: Stars, lists: Sequence[Input], source: Source) -> tuple[S
     listed = np.zeros(len(stars), bool)
     for one in lists:
         known = source.read_list(one)
-        found = StarIndex(known).find(stars)
-        listed |= found >= 0
-        note = f"{name_of(one)}: {len(np.unique(found[found >= 0]))} of {len(known)} objects matched"
+        found = StarIndex(known).find(stars) >= 0
+        listed |= found
+        lost = np.flatnonzero(StarIndex(stars.take(found)).find(known) < 0)
+        note = f"{name_of(one)}: {len(known) - len(lost)} of {len(known)} objects matched"
+        if len(lost):
+            note += f"; not {'rows ' * known.numbered}{_first_few(known.id.take(lost).to_pylist())}"
         stars = replace(stars, notes=(*stars.notes, *known.notes, note))
     return stars, listed
 
@@ -155,8 +158,11 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
 def _negatives_note(column: pa.Array, y: np.ndarray) -> str:
     """Shows the user a spelling such as `sdB:` that `data.positive` missed."""
     counts = Counter(text(column).filter(y == 0).to_pylist())
-    named = ", ".join(f"{name} {count:,}" for name, count in counts.most_common(MOST_CLASSES_SHOWN))
-    return f"Taken as negatives: {named}{', ...' if len(counts) > MOST_CLASSES_SHOWN else ''}"
+    return "Taken as negatives: " + _first_few([f"{name} {rows:,}" for name, rows in counts.most_common()])
+
+
+def _first_few(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items[:MOST_SHOWN])) + (", ..." if len(items) > MOST_SHOWN else "")
 
 
 def _key(spelling: str) -> str:

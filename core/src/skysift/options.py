@@ -1,6 +1,6 @@
 """Option types shared by components, and the wording of their errors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -40,7 +40,9 @@ def _validate_inputs(value: Any) -> tuple[Input, ...]:
 def as_names(value: Any) -> Any:
     if isinstance(value, str):
         return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
-    return [str(name) for name in (value if isinstance(value, list | tuple) else [value])]
+    if isinstance(value, Mapping):
+        raise ValueError("give a list of names, not a table.")
+    return [str(name) for name in (value if isinstance(value, Iterable) else [value])]
 
 
 def _paths_only(inputs: tuple[Input, ...]) -> list[str]:

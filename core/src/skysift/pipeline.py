@@ -118,7 +118,13 @@ class Pipeline:
         counts = {name: len(np.unique(star[y == at])) for at, name in enumerate(classes)}
         present = [name for name, count in counts.items() if count]
         if len(present) == 1 and fewest > 1:
-            raise InputError(f"data: one class only: every usable star is {present[0]}. Add the other class.")
+            raise self._too_few(f"one class only: every usable star is {present[0]}. Add the other class.")
         for name, count in (counts or {"labelled": len(np.unique(star))}).items():
             if count < fewest:
-                raise InputError(f"data: {count} distinct {name} stars, fewer than the {fewest} {cure}.")
+                raise self._too_few(f"{count} distinct {name} stars, fewer than the {fewest} {cure}.")
+
+    def _too_few(self, problem: str) -> InputError:
+        """With what was read and flagged, which usually says where the stars went."""
+        account = self.labelled.account
+        flags = [f"{rows:,} flagged {name}" for name, rows in account.get("flags", {}).items()]
+        return InputError(f"data: {problem} Read: {'; '.join([*account.get('notes', [])[:10], *flags])}.")

@@ -175,7 +175,7 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
     source: Use[Source] = choose("source", Source, source_options, "data", Data.model_fields)
     pool = validate(Pool, {"path": pool_options.pop("path", ())}, "pool")
     if source.entry.is_called(str(pool_options.setdefault("use", source.name))):
-        pool_options = dict(source.component.for_pool()) | pool_options
+        pool_options = _inherit(dict(source.component.for_pool()), pool_options)
     steps = written.get("features")
     if not steps or not isinstance(steps, list):
         raise InputError("features: list at least one step, each written [[features]].")
@@ -221,6 +221,17 @@ def choose(kind: str, contract: Any, table: Any, place: str, siblings: Any = ())
     if not (isinstance(component, type) and issubclass(component, contract)):
         raise InputError(f"{place}.use: {name} is no {contract.__name__}. See `skysift describe {name}`.")
     return Use(entry, validate(component, options, place, siblings))
+
+
+def _inherit(inherited: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The pool's options over the source's. A table given for a list of names renames only some of them."""
+    options = inherited | given
+    for key, renamed in given.items():
+        if isinstance(renamed, Mapping) and isinstance(names := inherited.get(key), tuple) and names:
+            for stray in (name for name in renamed if name not in names):
+                raise InputError(f"pool.{key}.{stray}: is not among data.{key}. {suggest(stray, names)}")
+            options[key] = {name: renamed.get(name, name) for name in names}
+    return options
 
 
 def _check_fit(recipe: Recipe) -> None:

@@ -1,13 +1,15 @@
 """The `table` source: any catalogue, with the columns the user names."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
+from pydantic import Field
 
 from skysift.components import Piece, Source
-from skysift.errors import InputError
+from skysift.errors import InputError, suggest
 from skysift.options import Names
 from skysift.stars import Stars
 from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
@@ -57,24 +59,41 @@ class CatalogueSource(Source):
 class TableSource(CatalogueSource):
     """Reads FITS, VOTable, ECSV, CSV, VizieR exports, CDS/MRT and Parquet, gzipped or not."""
 
-    columns: Names = ()
-    """Magnitudes from blue to red, or colours."""
+    columns: dict[str, str] | Names = Field((), union_mode="left_to_right")
+    """Magnitudes from blue to red, or colours. Where a pool's name differs, set `pool.columns.NAME`."""
     colours: Names | None = None
     """Which of `columns` are colours. By default, those named like `g-r` or `bp_rp`."""
 
     def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
         if not self.columns and not self.other_columns:
             raise InputError(
-                f"data.columns: name the magnitudes or colours, as in --set data.columns=u,g,r. "
+                "data.columns: name the magnitudes or colours, as in --set data.columns=u,g,r "
+                "(pool.columns, if only the pool is a table). "
                 f"{catalogue.name} has {', '.join(catalogue.schema.names[:40])}."
             )
-        found = {name: catalogue.require(name) for name in self.columns}
+        found = self._find_columns(catalogue)
         colours = tuple(filter(COLOUR_NAME.fullmatch, found)) if self.colours is None else self.colours
         return replace(
             super().layout(catalogue, keep),
             bands={name: column for name, column in found.items() if name not in colours},
-            colours={name: catalogue.require(name) for name in colours},
+            colours={name: found.get(name) or catalogue.require(name) for name in colours},
         )
+
+    def _find_columns(self, catalogue: Catalogue) -> dict[str, str]:
+        wanted = self.columns if isinstance(self.columns, dict) else {name: name for name in self.columns}
+        found = {name: column for name in wanted if (column := catalogue.find(wanted[name]))}
+        for name in (name for name in wanted if name not in found):
+            # One band is never a misspelling of another.
+            spare = [column for column in catalogue.schema.names if column not in found.values()]
+            raise InputError(
+                f"{catalogue.name}: no column {wanted[name]!r}. {suggest(wanted[name], spare)} "
+                f"If a pool names it otherwise, set pool.columns.{name}; if it lacks it, train without it."
+            )
+        if twice := [column for column, uses in Counter(found.values()).items() if uses > 1]:
+            raise InputError(
+                f"{catalogue.name}: the column {twice[0]} is given for two bands. Name each once."
+            )
+        return found
 
     def for_inspection(self) -> Source:
         return self if self.columns or self.other_columns else _EveryColumn(**dict(self))

@@ -61,7 +61,7 @@ class TrainedModel:
         if given != learned:
             raise InputError(
                 f"The pool gives {', '.join(given)}, but the model learned from {', '.join(learned)}. "
-                "Give the pool's columns those names."
+                "Name the pool's column for each, as in --set pool.columns.NAME=COLUMN."
             )
         stars, ledger = apply_fixed(split_steps(self.recipe)[0], stars)
         rows = np.flatnonzero(ledger.usable)

@@ -1,6 +1,7 @@
 """The verbs as Python functions: paths, astropy Tables or DataFrames in, astropy Tables out."""
 
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,10 +71,10 @@ def train(
 ) -> TrainedModel:
     """Fit a recipe, and save it if `output` is given. `data` stands for `data.path`."""
     loaded = load_recipe(recipe, _with_tables(settings, data=data))
-    if output:
-        check_output(Path(output), loaded.files)
+    if output is not None:
+        check_output(_as_output(output), loaded.files)
     model = Pipeline(loaded).fit()
-    if output:
+    if output is not None:
         model.save(output)
     return model
 
@@ -118,10 +119,16 @@ def run(
 ) -> "Table":
     """The whole search, into the folder `output`. Returns the candidates; `meta` is `metrics.json`."""
     loaded = load_recipe(recipe, _with_tables(settings, data=data, pool=pool))
-    result = search(loaded, Path(output), choose_executor(workers, scheduler))
+    result = search(loaded, _as_output(output), choose_executor(workers, scheduler))
     candidates = to_astropy(result.candidates)
     candidates.meta = result.summary()
     return candidates
+
+
+def _as_output(output: Any) -> Path:
+    if not isinstance(output, str | PathLike):
+        raise InputError("The second argument is the path to write. Give the labelled stars as data=...")
+    return Path(output)
 
 
 def _with_tables(settings: Settings | None, **tables: Any) -> Settings:
