@@ -29,6 +29,7 @@ nav:
       - reference/recipes.md
       - reference/components.md
       - reference/commands.md
+      - reference/python.md
   - Benchmarks:
       - benchmarks/photometry.md
       - benchmarks/purity.md

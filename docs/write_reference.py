@@ -1,9 +1,12 @@
 """Writes docs/reference from the installed plugins. A test fails when the committed pages are out of date."""
 
+import ast
+import inspect
 from pathlib import Path
 
 from typer.main import get_command
 
+import skysift
 from skysift import installed
 from skysift.cli.app import app
 from skysift.hookspecs import HOOKS
@@ -25,6 +28,25 @@ Paths are relative to the recipe file.
 directory. Changing a `use` drops that component's old options, and `use=none` removes an optional one.
 `features.0.pairs=adjacent` reaches into the list of steps.
 In Python, pass `settings={"model.use": "svm"}`."""
+
+PYTHON_INTRODUCTION = """\
+Everything here is `skysift.NAME`. A table may be a path, a list of paths, an astropy Table or a DataFrame.
+`settings` overrides recipe keys as `--set` does. Bad input raises `skysift.InputError`."""
+VERBS = [
+    "list_installed",
+    "describe",
+    "init",
+    "inspect",
+    "evaluate",
+    "train",
+    "load",
+    "predict",
+    "select",
+    "run",
+]
+CONTRACTS = ["Record", "Source", "CatalogueSource", "FeatureStep", "Augmenter", "Resampler", "GraphBuilder"]
+CONTRACTS += ["StarGraph", "Model", "Metric", "Executor", "Output"]
+DATA_TYPES = ["Stars", "Spectra", "Task", "Sample", "FitContext", "Predictions"]
 
 
 def components() -> list[str]:
@@ -61,10 +83,39 @@ def commands() -> list[str]:
     return ["# Commands", status, *help_of(get_command(app), "skysift", None)]
 
 
+def python() -> list[str]:
+    offered = [entry.name for entry in installed().of_kind("command") if entry.record.function]
+    groups = {
+        "Verbs": VERBS,
+        "Verbs from plugins": [name for name in offered if inspect.isfunction(getattr(skysift, name))],
+        "Contracts for plugins": CONTRACTS,
+        "What components are given": DATA_TYPES,
+    }
+    parts = ["# Python", PYTHON_INTRODUCTION]
+    for title, names in groups.items():
+        parts += [f"## {title}", *(f"### {name}\n\n```python\n{outline(name)}```" for name in names)]
+    return parts
+
+
+def outline(name: str) -> str:
+    """A function or class as it is written, without the bodies of functions."""
+    source = inspect.getsource(getattr(skysift, name))
+    lines, definition = source.splitlines(keepends=True), ast.parse(source).body[0]
+    functions = definition.body if isinstance(definition, ast.ClassDef) else [definition]
+    for function in reversed([one for one in functions if isinstance(one, ast.FunctionDef)]):
+        first = function.body[0]
+        if ast.get_docstring(function):
+            lines[first.end_lineno : function.end_lineno] = []
+        elif not lines[function.end_lineno - 1].endswith(": ...\n"):
+            heading = "".join(lines[function.lineno - 1 : first.lineno - 1])
+            lines[function.lineno - 1 : function.end_lineno] = [heading[: heading.rindex(":\n")] + ": ...\n"]
+    return "".join(lines)
+
+
 def pages() -> dict[Path, str]:
     return {
         FOLDER / f"{page.__name__}.md": "\n\n".join([NOTICE, *(part.strip() for part in page())]) + "\n"
-        for page in (components, recipes, commands)
+        for page in (components, recipes, commands, python)
     }
 
 
