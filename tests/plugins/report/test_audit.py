@@ -1,10 +1,14 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from astropy.table import Table, vstack
 
 import skysift
+from manual_pages import blocks, run_page
+from skysift.tables import to_astropy
+from skysift_demo.photometry import simulate_photometry
 
 QUICK = {"data.columns": "u,g,r", "data.label": "label", "model.n_estimators": 40, "model.learning_rate": 0.2}
 GAIA_PS1 = "phot_bp_mean_mag,phot_g_mean_mag,phot_rp_mean_mag,iMeanPSFMag,zMeanPSFMag,yMeanPSFMag"
@@ -164,3 +168,29 @@ def test_the_command_prints_findings_and_writes_the_suspects(cli, tmp_path):
 def test_the_parallax_shortcut_in_the_real_subdwarfs(shared):
     findings = audit(shared / "benchmarks/subdwarfs_gaia_ps1.parquet", **{"data.columns": GAIA_PS1})
     assert findings.loc["parallax"]["status"] == "warning"
+
+
+@pytest.mark.parametrize(("repeats", "fits"), [(slice(900, 901), 5 + 1), (slice(0, 200), 5 + 5 + 1)])
+def test_leaky_protocols_train_no_more_than_their_answer_needs(monkeypatch, repeats, fits):
+    """One easy negative listed twice cannot move the score. Every positive listed twice can."""
+    folds, fit_fold = [], skysift.Pipeline.fit_fold
+    monkeypatch.setattr(skysift.Pipeline, "fit_fold", lambda *given: folds.append(1) or fit_fold(*given))
+    monkeypatch.setattr("skysift_report.audit.protocols.ENOUGH_SCORED", 300)
+    stars = simulate(gap=2)
+    findings = audit(vstack([stars, stars[repeats]]), **{"audit.leaky_scores": True})
+    assert len(folds) == fits
+    assert findings.loc["SMOTE before the split"]["value"] > findings.loc["split by star"]["value"] + 0.05
+
+
+def test_the_manual(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stars = to_astropy(simulate_photometry(600, 0.2, seed=1))
+    stars["label"] = stars["kind"] == "hot subdwarf"
+    stars["field"], stars["observer"] = np.arange(600) % 7, np.where(stars["label"], "Ada", "Bo")
+    vstack([stars, stars[:1]]).write("labelled.fits")
+    recipe = tmp_path / "search.toml"
+    filled = re.sub(r"(?m)^# (path = .labelled|label = )", r"\1", skysift.init("hot-subdwarfs"))
+    recipe.write_text(filled + blocks("docs/audit.md", "toml")[0])
+    run_page("docs/audit.md", cli)
+    assert stars["source_id"][0] in Table.read("check.csv")["id"]
+    assert skysift.audit(recipe).loc["observer"]["status"] == "warning"

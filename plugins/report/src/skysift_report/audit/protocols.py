@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 import pyarrow as pa
 
 from skysift import (
+    Calibration,
     FitContext,
     InputError,
     Labelled,
@@ -20,6 +22,11 @@ from skysift import (
     choose,
 )
 from skysift_report.audit.finding import Finding
+from skysift_report.audit.suspects import errors
+
+NEGLIGIBLE = 0.01
+# In a balanced test this many rows give a score to a few thousandths, and each further fold costs a fit.
+ENOUGH_SCORED = 5000
 
 
 def honest_score(model: TrainedModel) -> Finding:
@@ -53,9 +60,14 @@ def _measure(predictions: Predictions) -> dict[str, float]:
 
 def _ungrouped(model: TrainedModel, labelled: Labelled) -> Predictions:
     """Each row counts as a star, so its repeats and augmented copies train the model that scores it."""
-    rows = np.arange(len(labelled.star))
-    if len(np.unique(labelled.star)) == len(rows):
+    repeated, error = np.bincount(labelled.star) > 1, errors(model.evaluation.predictions)
+    if not repeated.any():
         raise InputError("no star is repeated")
+    groups = [labelled.star[labelled.y == at] for at in range(len(model.task.classes))] or [labelled.star]
+    few = all(repeated[stars].mean() < NEGLIGIBLE for stars in groups)
+    if few and error[repeated[model.evaluation.star]].sum() <= NEGLIGIBLE * error.sum():
+        raise InputError(f"too few repeats to matter: under {NEGLIGIBLE:.0%} of the rows and of the error")
+    rows = np.arange(len(labelled.star))
     return Pipeline(model.recipe, replace(labelled, star=rows)).fit().evaluation.predictions
 
 
@@ -89,4 +101,14 @@ def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
         synthetic=np.zeros(len(rows), bool),
         scored=np.pad(real.scored, (0, len(rows) - len(real.y)), constant_values=True),
     )
-    return Pipeline(replace(recipe, features=(), resampler=None), mixed).fit().evaluation.predictions
+    return _first_folds(Pipeline(replace(recipe, features=(), resampler=None), mixed))
+
+
+def _first_folds(pipeline: Pipeline) -> Predictions:
+    """The predictions of as few folds as will do, calibrated on themselves."""
+    rows, options = pipeline.labelled, pipeline.recipe.evaluate
+    labels = [rows.y[(pipeline.fold == fold) & rows.scored] for fold in range(options.folds)]
+    labels = labels[: ceil(ENOUGH_SCORED / len(labels[0]))]
+    y = np.concatenate(labels)
+    score = np.concatenate([pipeline.fit_fold(fold)[1] for fold in range(len(labels))])
+    return Predictions(rows.task, y, score, Calibration.fit(score, y, rows.task, options).apply(score))

@@ -1,7 +1,8 @@
 """Can a circumstance of the observation, alone, predict the label?"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from skysift import CatalogueSource, InputError, Labelled, Recipe, Stars, deal_folds
+from skysift import CatalogueSource, InputError, Labelled, Recipe, Stars, available_cores, deal_folds
 from skysift.tables import numbers, open_catalogues, text
 from skysift_report.audit.finding import Finding, Status
 from skysift_report.sampling import by_class
@@ -45,22 +46,26 @@ def unread_columns(recipe: Recipe) -> list[str]:
     return _matching("|".join(COLUMN_NAMES.values()), shared)
 
 
-def find_shortcuts(labelled: Labelled, answer: str, named: Sequence[str], seed: int) -> Iterator[Finding]:
+def find_shortcuts(labelled: Labelled, answer: str, named: Sequence[str], seed: int) -> list[Finding]:
     """`answer` is the label's own column, and `named` are the user's further ones."""
     real = np.flatnonzero(labelled.scored)
     rows = labelled.take(real[by_class(labelled.y[real], labelled.task, MOST_ROWS, seed)])
     fold = deal_folds(rows.star, rows.y, rows.task, FOLDS, seed)
     # The expected one-hot label is each class's probability, so one regressor serves every task.
     truth = np.eye(len(rows.task.classes))[rows.y] if rows.task.classes else rows.y
-    for subject, values in _circumstances(rows.stars, answer, named).items():
+
+    def try_alone(subject: str, values: np.ndarray | None) -> Finding:
         if values is None:
-            yield Finding("shortcut", subject, "untested", "not in the data")
-        elif len(np.unique(np.nan_to_num(values, nan=np.inf), axis=0)) == 1:
-            yield Finding("shortcut", subject, "ok", "the same for every star", CHANCE, CHANCE)
-        else:
-            trees = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=seed)
-            guess = cross_val_predict(trees, values, truth, cv=PredefinedSplit(fold))
-            yield _judge(subject, rows, truth, guess)
+            return Finding("shortcut", subject, "untested", "not in the data")
+        if np.isclose(values, values[0], rtol=0, atol=0, equal_nan=True).all():
+            return Finding("shortcut", subject, "ok", "the same for every star", CHANCE, CHANCE)
+        trees = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=seed)
+        guess = cross_val_predict(trees, values, truth, cv=PredefinedSplit(fold))
+        return _judge(subject, rows, truth, guess)
+
+    circumstances = _circumstances(rows.stars, answer, named)
+    with ThreadPoolExecutor(available_cores()) as threads:
+        return list(threads.map(try_alone, circumstances, circumstances.values()))
 
 
 def _judge(subject: str, rows: Labelled, truth: np.ndarray, guess: np.ndarray) -> Finding:

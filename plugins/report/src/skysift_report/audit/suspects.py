@@ -48,12 +48,19 @@ def find_suspects(model: TrainedModel) -> tuple[list[Finding], pa.Table]:
     return findings, table.take(order[np.isin(order, rows)])
 
 
+def errors(seen: Predictions) -> np.ndarray:
+    """Each row's probability of another class than its label, or the size of its residual."""
+    if seen.task.classes:
+        return 1 - seen.calibrated[np.arange(len(seen.y)), seen.y]
+    return np.abs(seen.y - seen.score)
+
+
 def _doubt(seen: Predictions) -> tuple[np.ndarray, np.ndarray]:
     """How far each label is from its out-of-fold prediction, and whether that is too far."""
     if not seen.task.classes:
-        sigmas = np.abs(seen.y - seen.score) / _scatter(seen)
+        sigmas = errors(seen) / _scatter(seen)
         return sigmas, sigmas > OUTLIER_SIGMAS
-    belief = seen.calibrated[np.arange(len(seen.y)), seen.y]
+    belief = 1 - errors(seen)
     # Against its own class: every member of a rare class that is hard to find has a low probability.
     usual = np.bincount(seen.y, belief) / np.bincount(seen.y)
     return 1 - belief, (belief < DOUBT * usual[seen.y]) & (seen.calibrated.argmax(axis=1) != seen.y)
