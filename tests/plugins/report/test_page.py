@@ -96,9 +96,24 @@ def test_the_page_leads_with_the_answer_and_ends_with_its_provenance(read, photo
     ending = page.inner_text("section:last-of-type")
     for name in ("labelled.fits", "pool.ecsv"):
         assert hashlib.sha256((photometry / name).read_bytes()).hexdigest() in ending
-    assert (photometry / "recipe.toml").read_text().strip() in ending
+    assert (photometry / "recipe.toml").read_text().strip().replace(f"{photometry}/", "") in ending
     assert f"skysift-core {skysift.__version__}" in ending
     assert skysift.installed().find("model", "logistic").record.citation in ending
+
+
+def test_the_page_names_no_folder_of_the_users(photometry):
+    assert str(photometry.parent) not in (photometry / "report.html").read_text()
+
+
+def test_a_rerun_removes_its_own_stale_figures_and_no_others(photometry, tmp_path):
+    figures = shutil.copytree(photometry / "figures", tmp_path / "figures")
+    shutil.copy(figures / "sky.pdf", figures / "sky-for-the-paper.pdf")
+    (figures / "calibration.pdf").write_bytes(b"%PDF, redrawn by hand")
+    stars, pool = toy_stars(200, seed=1), toy_stars(50, seed=2)
+    del stars["ra", "dec"], pool["ra", "dec"]
+    skysift.run(toy_recipe(stars, "lightgbm", {"target": "teff"}), tmp_path, pool=pool)
+    drawn = {"predicted-true", "error", "tsne", "colour-magnitude"}
+    assert {path.stem for path in figures.iterdir()} == drawn | {"sky-for-the-paper", "calibration"}
 
 
 def test_a_star_named_script_is_shown_as_text(read, photometry):
@@ -145,6 +160,24 @@ def test_many_classes_with_awkward_names(read, tmp_path):
     page = read(tmp_path)
     assert set(column(page, "Class")) <= set(stars["kind"])
     assert {"confusion", "calibration"} <= figures(page)
+
+
+class Scaled(skysift.Metric):
+    by: int = 1
+
+    def measure(self, predictions):
+        return self.by * predictions.y.mean()
+
+
+def test_a_metric_with_options_and_a_models_remarks_are_shown(tmp_path, monkeypatch):
+    registry = skysift.installed()
+    entry = skysift.Entry("metric", "core", skysift.Record("scaled", "A share", f"{__name__}:Scaled"))
+    monkeypatch.setattr(registry, "entries", [*registry.entries, entry])
+    monkeypatch.setattr(skysift.Model, "remarks", lambda _: ["Chose <two> trees."])
+    recipe = toy_recipe(toy_stars(60), evaluate={"metrics": [{"use": "scaled", "by": 2}]})
+    skysift.run(recipe, tmp_path, pool=toy_stars(20, seed=2))
+    page = (tmp_path / "report.html").read_text()
+    assert all(words in page for words in ("scaled(by=2)", "A share", "Chose &lt;two&gt; trees."))
 
 
 def test_a_regression_without_positions(read, tmp_path):

@@ -15,7 +15,7 @@ MOST_ROWS = 500
 COLUMNS = {
     "rank": ("Rank", "d"),
     "id": ("Id", ""),
-    "pool_probability": ("Probability", ".3f"),
+    "pool_probability": ("Pool probability", ".3f"),
     "q_value": ("q-value", ".3f"),
     "class": ("Class", ""),
     "value": ("Value", "#.4g"),

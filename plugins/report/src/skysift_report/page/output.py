@@ -1,10 +1,10 @@
 """Draws the figures and fills in the page."""
 
+import re
 import warnings
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from skysift import Output, Search, installed
 from skysift.tables import name_of
 from skysift_report.page.answer import tiles
+from skysift_report.page.figure_files import remove_stale, save
 from skysift_report.page.listing import listing
 from skysift_report.plots import diagrams, performance
-from skysift_report.plots.canvas import STYLE, Plot
+from skysift_report.plots.canvas import STYLE
 from skysift_report.plots.embedding import tsne
+from skysift_report.plots.font import font_families
 from skysift_report.plots.spectra import stacked_windows
 from skysift_report.scene import Scene
 from skysift_report.windows import line_windows
@@ -32,6 +34,8 @@ FOR_CLASSES = (
 )
 FOR_VALUES = (performance.predicted_against_true, performance.error_with_depth, tsne)
 DIAGRAMS = (diagrams.colour_magnitude, diagrams.teff_logg, diagrams.sky)
+# The start of a TOML string, up to the last separator of a full path. The page is for sharing.
+FOLDERS = re.compile(r'(?<=\s)"(/|[A-Z]:\\\\|\\\\)((\\.|[^"\\])*(/|\\\\))?')
 
 
 class HtmlReport(Output):
@@ -40,11 +44,12 @@ class HtmlReport(Output):
     def write(self, search: Search, folder: Path) -> None:
         scene = Scene(search)
         windows = line_windows(scene)
-        with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        style = STYLE | {"font.family": font_families()}
+        with matplotlib.style.context(["default", style]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             checks = [draw(scene) for draw in (FOR_CLASSES if scene.task.classes else FOR_VALUES)]
             places = [*(draw(scene) for draw in DIAGRAMS), stacked_windows(scene, windows)]
-            images = {plot.name: _save(plot, folder) for plot in [*checks, *places] if plot}
+            images = {plot.name: save(plot, folder / "figures") for plot in [*checks, *places] if plot}
         page = _render(
             search,
             tiles=tiles(scene),
@@ -55,17 +60,8 @@ class HtmlReport(Output):
             outside=listing(search.selection.outside),
         )
         (folder / "report.html").write_text(page, encoding="utf-8")
-
-
-def _save(plot: Plot, folder: Path) -> str:
-    """Write the PDF, and return the same figure as a data URL. Neither holds a date."""
-    (folder / "figures").mkdir(exist_ok=True)
-    svg = BytesIO()
-    plot.figure.get_layout_engine().execute(plot.figure)  # type: ignore[union-attr]
-    plot.figure.set_layout_engine(None)  # Or each save would lay it out and draw it once more.
-    plot.figure.savefig(svg, format="svg", metadata={"Date": None})
-    plot.figure.savefig(folder / "figures" / f"{plot.name}.pdf", metadata={"CreationDate": None})
-    return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
+        # `folder` holds drafts; the earlier run's files lie beside the scores.
+        remove_stale(search.scores.with_name("figures"), images)
 
 
 def _render(search: Search, **parts: Any) -> str:
@@ -83,9 +79,10 @@ def _render(search: Search, **parts: Any) -> str:
         summary=search.summary(),
         selection=search.selection.summary,
         recipe=recipe,
+        recipe_text=FOLDERS.sub('"', recipe.to_toml()),
         pool=name_of(pools[0]) if len(pools) == 1 else counted(len(pools), "file"),
         metric_meanings={entry.name: entry.record.summary for entry in installed().of_kind("metric")},
-        citations={use.name: use.entry.record.citation for use in recipe.uses if use.entry.record.citation},
+        citations={entry.name: entry.record.citation for entry in recipe.entries if entry.record.citation},
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         **parts,
