@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skysift
+from skysift import InputError
 from skysift_archives.column_types import typed
 
 GAIA_ID = 4472832130942575873
@@ -118,12 +119,50 @@ def test_ids_stay_exact_and_numbers_become_numbers(cli, suffix):
     assert found["match_flags"][:2] == ["ambiguous", "no_match;no_id"]
 
 
+def test_names_match_however_they_are_spaced():
+    left = Table({"id": ["HD  1", "PG\N{NO-BREAK SPACE}0001+275", "HD 2"]})
+    new = skysift.crossmatch(left, Table({"id": ["HD 1", "PG 0001+275"]}), id="id", keep="unmatched")
+    assert list(new["id"]) == ["HD 2"]
+
+
 def test_a_match_by_id_is_checked_against_the_positions():
     found = skysift.crossmatch(
         along_the_equator(0, 9, id=[1, 2]), along_the_equator(50, 0, id=[2, 1]), id="id"
     )
     assert list(found["separation"]) == pytest.approx([0, 41])
     assert list(found["match_flags"]) == ["", "beyond_radius"]
+
+
+def test_the_flags_are_this_matchs_and_not_an_earlier_ones():
+    fetched = along_the_equator(0, 0.5, match_flags=["", ""], separation=[9.0, 9.0])
+    found = skysift.crossmatch(along_the_equator(0, separation=[7.0]), fetched)
+    assert (found["match_flags"][0], found["separation"][0]) == ("ambiguous", 0)
+    assert (found["separation_2"][0], found["separation_3"][0]) == (7, 9)
+
+
+def test_a_joined_table_does_not_lend_one_sides_epoch_to_the_others_positions():
+    # In 2000 the first star stood where the second is in 2016.
+    gaia = along_the_equator(8, 0, id=[1, 2], pmra=[500, 500], pmdec=[0, 0], ref_epoch=[2016.0] * 2)
+    joined = skysift.crossmatch(along_the_equator(0), gaia, left_epoch=2000)
+    assert (joined["id"][0], joined["ref_epoch_2"][0]) == (1, 2016)
+    assert "epoch unknown" in skysift.crossmatch(joined, gaia).meta["notes"][0]
+
+
+def test_every_file_must_have_the_epoch_of_the_first():
+    for name, epoch in {"a": 2016.0, "b": 2015.5}.items():
+        along_the_equator(0, pmra=[1], pmdec=[1], ref_epoch=[epoch]).write(f"{name}.csv")
+    with pytest.raises(InputError, match=r"runs from 2015\.5 to 2016"):
+        skysift.crossmatch(along_the_equator(0), "*.csv", left_epoch=2000)
+    assert len(skysift.crossmatch(along_the_equator(0), "*.csv", left_epoch=2000, right_epoch=2016)) == 1
+
+
+def test_a_download_that_was_cut_short_is_not_taken_for_whole(cli):
+    along_the_equator(0).write("mine.csv")
+    along_the_equator(50).write("gaia.vot", format="votable")
+    overflow = '<INFO name="QUERY_STATUS" value="OVERFLOW"/></RESOURCE>'
+    Path("gaia.vot").write_text(Path("gaia.vot").read_text().replace("</RESOURCE>", overflow))
+    outcome = cli("crossmatch", "mine.csv", "gaia.vot", "--keep", "unmatched", "-o", "new.csv")
+    assert "gaia.vot: the archive cut this result short" in outcome.out
 
 
 @given(st.lists(st.one_of(st.none(), st.integers(-(10**20), 10**20), st.just("1.5")), min_size=1))

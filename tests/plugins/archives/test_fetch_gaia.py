@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from astropy.coordinates import SkyCoord
 from astropy.table import Table
@@ -61,7 +62,47 @@ def test_by_position_follows_proper_motion_and_flags_a_neighbour(archives, stars
     assert list(found["source_id"]) == list(stars["source_id"][[0, 2, 3]])
     assert list(found["match_flags"]) == ["", "ambiguous", "ambiguous"]
     assert found["separation"][0] == pytest.approx(0.72 * np.cos(np.radians(10)), abs=1e-3)
-    assert list(fetch(positions=listed)["list_row"]) == [2, 3]
+    unmoved = fetch(positions=listed)
+    assert list(unmoved["list_row"]) == [2, 3]
+    assert "Give --epoch" in unmoved.meta["notes"][0]
+    listed["ref_epoch"] = 2000.0
+    assert list(fetch(positions=listed)["source_id"]) == list(found["source_id"])
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        *(
+            Table({name: [12]})
+            for name in ("Gaia DR2", "source_id_dr2", "Gaia-DR2 ID", "DR2_ID", "GaiaIDDR2")
+        ),
+        Table({"source_id": [12], "designation": ["Gaia DR2 12"]}),
+        Table({"id": ["Gaia\N{NO-BREAK SPACE}DR2  12"]}),
+        Table({"Source": [12], "DR2Name": ["Gaia DR2 12"]}),
+        Table({"Source": [12]}, descriptions={"Source": "Gaia DR2 source identifier"}),
+        Table({"SOURCE ID": [12], "ref_epoch": [2015.5]}),
+    ],
+    ids=lambda listed: ",".join(listed.colnames),
+)
+def test_ids_of_another_release_are_refused_however_it_shows(archives, stars, listed):
+    with pytest.raises(InputError, match="holds Gaia dr2 ids"):
+        fetch(ids=listed)
+    archives.add_gaia(stars, "dr2")
+    assert len(fetch(ids=listed, release="dr2")) == 0
+
+
+def test_other_columns_do_not_overrule_the_ids_own_release(stars):
+    id = stars["source_id"][0]
+    for other in ({"DR2Name": [f"Gaia DR2 {id}"]}, {"designation": ["Gaia DR2 12"]}):
+        assert len(fetch(ids=Table({"GaiaDR3": [id]} | other))) == 1
+    assert len(fetch(ids=Table({"source_id": [id], "designation": ["Gaia DR2 12"]}))) == 1
+    assert len(fetch(ids=Table({"lamost_dr2_gaia_id": [id]}))) == 1
+
+
+def test_ids_come_in_any_container(stars):
+    ids = stars["source_id"][:3]
+    for given in (ids, list(ids), set(ids), pd.Series(ids), pd.DataFrame({"x": ids})):
+        assert set(fetch(ids=given)["source_id"]) == set(ids)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import gzip
 import logging
 import time
 import traceback
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,10 @@ OBSIDS = list(range(101, 131))
 
 
 def spectrum(obsid):
-    header = fits.Header({"SIMPLE": True, "BITPIX": 8, "NAXIS": 0, "OBSID": obsid})
-    return gzip.compress(header.tostring().encode())
+    """A block for each header, and two of flux."""
+    hdus = [fits.PrimaryHDU(header=fits.Header({"OBSID": obsid})), fits.ImageHDU(np.ones(720))]
+    fits.HDUList(hdus).writeto(file := BytesIO())
+    return gzip.compress(file.getvalue())
 
 
 @pytest.fixture(autouse=True)
@@ -119,10 +122,10 @@ def test_no_more_requests_at_once_than_allowed(archives):
         (b"<html><head><title>Log in</title></head></html>", "web page"),
         (b'{"error": "no access"}', "no access"),
         (spectrum(101)[:-9], "cut short"),
-        (gzip.decompress(spectrum(101))[:2000], "cut short"),
+        *((gzip.decompress(spectrum(101))[:size], "cut short") for size in (2000, 2880, 5760, 8640)),
         (spectrum(102), "sent obsid 102 when asked for 101"),
     ],
-    ids=["login", "json", "cut gzip", "cut FITS", "another star"],
+    ids=["login", "json", "cut gzip", "cut FITS", "one block", "two blocks", "three blocks", "another star"],
 )
 def test_only_the_spectrum_asked_for_is_saved(archives, body, message):
     archives.spectra[101] = body

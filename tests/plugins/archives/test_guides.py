@@ -1,23 +1,16 @@
 """Runs each guide's commands as printed, against a mock that serves simulated stars."""
 
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 from astropy.table import Table
 
+from manual_pages import blocks, commands, run_page
 from skysift_demo.spectra import simulate_spectra, write_lamost_files
-
-DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 
 def follow(guide, cli):
-    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / guide).read_text(encoding="utf-8"), re.DOTALL)
-    for line in "".join(blocks).replace("\\\n", " ").splitlines():
-        program, *arguments = shlex.split(line)
-        outcome = cli(*arguments)
-        assert (program, outcome.status) == ("skysift", 0), f"{line}\n{outcome.err}"
+    run_page(f"docs/{guide}", cli)
     targets = Table.read("targets.fits", character_as_bytes=False)
     return targets[targets["status"] == "new"]
 
@@ -59,3 +52,21 @@ def test_barium_stars(cli, archives, lamost_catalogue):
 
     assert np.isin(new["id"][:8], obsids[48:60]).mean() >= 0.75
     assert np.allclose(new["logg"], columns["logg"][new["id"] - obsids[0]])
+
+
+def test_the_archives_page(cli, archives, simulated_gaia):
+    stars = simulated_gaia(50, 0.5)
+    stars["pmdec"] = np.full(50, 500.0)
+    archives.add_gaia(stars)
+    archives.add_vizier("J/A+A/662/A40/knownhsd", {"Name": ["HSD"] * 20, "GaiaEDR3": stars["source_id"][:20]})
+    assert cli("fetch", "gaia-panstarrs", "--where", "g.ra >= 0", "-o", "gaia.parquet").status == 0
+    # As they stood in 2000, 8 arcsec to the south.
+    mine = {"GaiaEDR3": stars["source_id"], "ra": stars["ra"], "dec": stars["dec"] - 8 / 3600}
+    Table(mine)[:10].write("mine.csv")
+
+    for arguments in commands("docs/archives.md"):
+        assert cli(*arguments).status == 0
+        assert list(Table.read("joined.fits")["source_id"]) == list(stars["source_id"][:10])
+    exec("".join(blocks("docs/archives.md", "python")), names := {})
+    assert list(names["joined"]["source_id"]) == list(stars["source_id"][:10])
+    assert len(Table.read("stars.fits")) == 20

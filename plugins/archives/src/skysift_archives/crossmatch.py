@@ -12,7 +12,8 @@ from pydantic import Field
 from skysift import Component, InputError, Names, SkyIndex, as_inputs, row_of, separation, validate
 from skysift.tables import check_table_output
 from skysift_archives.column_types import typed
-from skysift_archives.matches import Matches, side_by_side
+from skysift_archives.gaia_release import gaia_releases
+from skysift_archives.matches import Matches
 from skysift_archives.proper_motion import find_motion
 from skysift_archives.result import Result
 from skysift_archives.shell import OutputOption, given, with_options
@@ -52,7 +53,12 @@ class Crossmatch(Component):
         rows = chosen[self.keep]
         table = typed(ours.filter(rows))
         if self.keep != "unmatched":
-            table = side_by_side(table, typed(matches.partners(theirs, rows)), matches.columns(rows))
+            partners = typed(matches.partners(theirs, rows))
+            # Under its own name, it would pass for the epoch of the left positions in the next match.
+            if left.has_positions and (epoch := right.first.find("ref_epoch")):
+                partners = partners.rename_columns({epoch: f"{epoch}_2"})
+            table = matches.joined(table, partners, chosen=rows)
+        notes += sorted(left.cautions | right.cautions)
         provenance = {"crossmatch": [left.name, right.name], **self.model_dump(mode="json"), "notes": notes}
         return Result(lambda: [table], provenance, [*notes, matches.summary(left.name)])
 
@@ -66,11 +72,11 @@ class Crossmatch(Component):
         if not self.id:
             raise InputError("right_id: goes with id, which names the left table's column. Give both.")
         ids, right_id = left.ids(ours, self.id), self.right_id or self.id
-        releases = left.gaia_releases(ours, self.id)
+        releases = gaia_releases(left, ours, self.id)
 
         def is_listed(chunk: pa.Table) -> np.ndarray:
-            others = right.gaia_releases(chunk, right_id)
-            if releases and others and len(releases | others) > 1:
+            others = releases and gaia_releases(right, chunk, right_id)
+            if others and len(releases | others) > 1:
                 raise InputError(
                     f"{left.name} and {right.name}: the ids are from Gaia "
                     f"{' and '.join(sorted(releases | others))}, where one id may name different stars. "
@@ -89,8 +95,7 @@ class Crossmatch(Component):
 
     def _agree_epochs(self, left: StarTable, right: StarTable) -> list[str]:
         """Sets one table moving to the other's epoch, and says what was done."""
-        epochs = {left: self.left_epoch or left.epoch, right: self.right_epoch or right.epoch}
-        start, end = epochs[right], epochs[left]
+        start, end = self.right_epoch or right.epoch(), self.left_epoch or left.epoch()
         if start == end:
             return []
         if start is None or end is None:

@@ -15,7 +15,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from skysift import InputError
 from skysift.tables import read_table
 from skysift_archives.client import Url, from_environment
-from skysift_archives.matches import Matches, side_by_side
+from skysift_archives.gaia_release import gaia_releases
+from skysift_archives.matches import Matches
 from skysift_archives.proper_motion import Motion
 from skysift_archives.result import Result
 from skysift_archives.star_list import ColumnNames, ListService, batches, distinct, not_found
@@ -81,7 +82,7 @@ class GaiaPanstarrs(ListService):
     radius: float = Field(2.0, gt=0, le=60)
     """Arcseconds within which a listed position matches."""
     epoch: float | None = Field(None, ge=1900, le=2100)
-    """The year of the listed positions, to which Gaia's stars are moved before matching."""
+    """The year of the listed positions, to which Gaia's stars are moved. By default, its ref_epoch."""
     columns: ColumnNames = ()
     """Further columns of gaia_source: a,b,c."""
     url: Url = from_environment("SKYSIFT_GAIA_URL", "https://gea.esac.esa.int/tap-server/tap")
@@ -171,17 +172,25 @@ class GaiaPanstarrs(ListService):
 
     def _fetch_list(self, client: TapClient) -> Result:
         listed, rows, carried = self.read_list()
-        query, stars, matches = (self._by_position if self.ids is None else self._by_id)(client, listed, rows)
+        notes, matching = sorted(listed.cautions), {}
+        if self.ids is None:
+            if not (epoch := self.epoch or listed.epoch(rows)):
+                notes.append(
+                    f"{listed.name}: epoch unknown, so no star was moved. Give --epoch to move them."
+                )
+            matching = {"radius": self.radius, "epoch": epoch}
+            query, stars, matches = self._by_position(client, listed, rows, epoch)
+        else:
+            query, stars, matches = self._by_id(client, listed, rows)
         found = matches.found
-        table = side_by_side(matches.partners(stars, found), carried.filter(found), matches.columns(found))
-        notes = [matches.summary(listed.name), *not_found(found)]
-        matching = ("radius", "epoch") if self.ids is None else ()
-        return Result(lambda: [table], self.provenance(query, "release", *matching), notes)
+        table = matches.joined(matches.partners(stars, found), carried.filter(found), chosen=found)
+        notes += [matches.summary(listed.name), *not_found(found)]
+        return Result(lambda: [table], self.provenance(query, "release") | matching, notes)
 
     def _by_id(self, client: TapClient, listed: StarTable, rows: pa.Table) -> tuple[str, pa.Table, Matches]:
         own = ("dr2_source_id", "GaiaDR2") if self.release == "dr2" else ()
         column = self.find_id_column(listed, [*own, *GAIA_ID_NAMES])
-        if others := listed.gaia_releases(rows, column) - {self.release}:
+        if others := gaia_releases(listed, rows, column) - {self.release}:
             raise InputError(
                 f"{listed.name}: {column} holds Gaia {min(others)} ids, which may name other stars in "
                 f"{self.release}. Fetch that release with --release, or use --positions."
@@ -195,10 +204,10 @@ class GaiaPanstarrs(ListService):
         return query, stars, Matches.by_id(ids, stars["source_id"].combine_chunks())
 
     def _by_position(
-        self, client: TapClient, listed: StarTable, rows: pa.Table
+        self, client: TapClient, listed: StarTable, rows: pa.Table, epoch: float | None
     ) -> tuple[str, pa.Table, Matches]:
         positions = listed.positions(rows)
-        years = self.epoch - RELEASES[self.release].epoch if self.epoch else 0
+        years = epoch - RELEASES[self.release].epoch if epoch else 0
         reach = (self.radius + abs(years) * FASTEST_ARCSEC_A_YEAR) / 3600
         near = _within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")
         query = f"{self._select} FROM {self._rows(listed_on=near)}"

@@ -93,8 +93,6 @@ class Lamost(ListService):
             obsids = identifiers(spectra["obsid"], self.url)
             matches, seen = Matches.by_id(obsids, ids), Matches.by_id(ids, obsids).found
         kept = matches.found
-        table = side_by_side(
-            typed(spectra.filter(kept)), matches.partners(carried, kept), matches.columns(kept)
-        )
+        table = matches.joined(typed(spectra.filter(kept)), matches.partners(carried, kept), chosen=kept)
         note = f"{listed.name}: {seen.sum():,} of {len(seen):,} rows have spectra, {len(table):,} in all"
-        return table, [note, *not_found(seen)]
+        return table, [*sorted(listed.cautions), note, *not_found(seen)]

@@ -2,6 +2,7 @@
 
 import gzip
 from functools import partial
+from io import SEEK_CUR, BytesIO
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,8 +12,6 @@ from skysift import InputError, check_output, writing
 from skysift.tables import described
 from skysift_archives.client import Client
 from skysift_archives.session import NotFound, Unavailable
-
-FITS_BLOCK = 2880
 
 
 class SpectrumFolder:
@@ -68,9 +67,21 @@ class SpectrumFolder:
                 f"{url}: sent {session.excerpt(content)}, not the spectrum of obsid {obsid}. "
                 "Check the release and any token."
             )
-        if len(content) % FITS_BLOCK:
+        if not _is_whole(content):
             raise Unavailable(f"{url}: the spectrum of obsid {obsid} was cut short.")
-        sent = Header.fromstring(content[: 10 * FITS_BLOCK]).get("OBSID", obsid)
+        sent = Header.fromfile(BytesIO(content)).get("OBSID", obsid)
         if str(sent).strip() != str(obsid):
             raise InputError(f"{url}: sent obsid {sent} when asked for {obsid}. Report it to the archive.")
         return content
+
+
+def _is_whole(content: bytes) -> bool:
+    """Whether a FITS file has data, and all of it that its headers announce."""
+    file, announced = BytesIO(content), 0
+    try:
+        while file.tell() < len(content):
+            announced += (size := Header.fromfile(file).data_size_padded)
+            file.seek(size, SEEK_CUR)
+    except (OSError, EOFError, ValueError):
+        return False
+    return announced > 0 and file.tell() == len(content)

@@ -44,8 +44,13 @@ class Matches:
         rows = self.rows[chosen]
         return right.take(pa.array(rows, mask=rows < 0))
 
-    def columns(self, chosen: np.ndarray) -> pa.Table:
-        """`separation` and `match_flags` of the chosen left rows."""
+    def joined(self, *tables: pa.Table, chosen: np.ndarray) -> pa.Table:
+        """The tables, and then `separation` and `match_flags`, whose names an earlier match gives up."""
+        own = self._columns(chosen)
+        table = side_by_side(own, *tables)
+        return table.select([*table.column_names[own.num_columns :], *own.column_names])
+
+    def _columns(self, chosen: np.ndarray) -> pa.Table:
         flags = {"no_match": ~self.found, **self.flags}
         code = sum(rows[chosen].astype(np.uint8) << bit for bit, rows in enumerate(flags.values()))
         words = [

@@ -16,7 +16,7 @@ from skysift_archives.star_table import StarTable
 
 
 def _as_list(value: Any) -> Input | None:
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | set) or getattr(value, "ndim", None) == 1:
         return pa.table({"id": [str(one) for one in value]}, pa.schema([("id", pa.string())]))
     return None if value is None else as_inputs(value)[0]
 

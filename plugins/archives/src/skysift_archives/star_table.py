@@ -1,8 +1,6 @@
 """A user's table, in one file or many, and the columns that say which star a row is."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -10,13 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift import InputError
-from skysift.tables import Input, find_positions, identifiers, name_of, numbers, open_catalogues, text
+from skysift.tables import Input, find_positions, identifiers, name_of, numbers, open_catalogues
 from skysift_archives.proper_motion import Motion
 from skysift_gaia_panstarrs.source import gaia_ids
-
-RELEASE_IN_CELL = r"(?i)^gaia[ _]*e?dr(?P<release>\d)[ _]"
-RELEASE_IN_NAME = re.compile(r"gaia_?e?dr(\d)|^e?dr(\d)_?(?:source|name)", re.IGNORECASE)
-RELEASE_OF_EPOCH: dict[float | None, str] = {2015.5: "2", 2016.0: "3"}
 
 
 class StarTable:
@@ -25,7 +19,10 @@ class StarTable:
         self._catalogues = open_catalogues([table])
         self.first = next(self._catalogues)
         self._position = position
+        self._years: set[float] = set()
         self.motion: Motion | None = None
+        self.cautions: set[str] = set()
+        """What the reading found amiss, such as a download that was cut short."""
         if len(position) not in (0, 2):
             raise InputError(f"{self.name}: {','.join(position)} is not two columns. Name them as RA,DEC.")
 
@@ -58,35 +55,34 @@ class StarTable:
     def ids(self, rows: pa.Table, column: str) -> pa.Array:
         """Exact, and with `Gaia DR3 123` as 123."""
         place = f"{self.name}: {column}"
-        return gaia_ids(identifiers(rows[self.first.require(column)], place), place)
+        return gaia_ids(single_spaced(identifiers(rows[self.first.require(column)], place)), place)
 
-    def gaia_releases(self, rows: pa.Table, column: str) -> set[str]:
-        """The releases shown by the column's name, its cells or the epoch. EDR3 has the ids of DR3."""
-        column = self.first.require(column)
-        numerals = {named[1] or named[2]} if (named := RELEASE_IN_NAME.search(column)) else set()
-        if not pa.types.is_integer(rows[column].type):
-            found = pc.extract_regex(text(rows[column]), RELEASE_IN_CELL).drop_null()
-            numerals |= {*found.field("release").unique().to_pylist()}
-        if column.lower() == "source_id" and self.epoch in RELEASE_OF_EPOCH:
-            numerals.add(RELEASE_OF_EPOCH[self.epoch])
-        return {f"dr{numeral}" for numeral in numerals}
-
-    @cached_property
-    def epoch(self) -> float | None:
-        """The year of the positions, if the table gives it as Gaia's do."""
+    def epoch(self, rows: pa.Table | None = None) -> float | None:
+        """The year of the positions, if the table gives it as Gaia's do. Rows read later must share it."""
         if not (column := self.first.find("ref_epoch")):
             return None
-        years = numbers(next(iter(self.first.tables([column])))[column], f"{self.name}: {column}")
-        years = np.unique(years[np.isfinite(years)])
-        if len(years) > 1:
+        rows = next(iter(self.first.tables([column]))) if rows is None else rows
+        years = numbers(rows[column], f"{self.name}: {column}")
+        self._years.update(np.unique(years[np.isfinite(years)]).tolist())
+        if len(self._years) > 1:
             raise InputError(
-                f"{self.name}: {column} runs from {years[0]} to {years[-1]}. Give one epoch for the table, "
-                "or match each epoch's rows apart."
+                f"{self.name}: {column} runs from {min(self._years)} to {max(self._years)}. "
+                "Give one epoch for the table, or match each epoch's rows apart."
             )
-        return float(years[0]) if len(years) else None
+        return min(self._years, default=None)
 
     def _chunks(self) -> Iterator[pa.Table]:
         names = list(dict.fromkeys(self.first.schema.names))
         for catalogue in chain([self.first], self._catalogues):
             for chunk in catalogue.tables([catalogue.require(name) for name in names]):
-                yield chunk.rename_columns(names)
+                if caution := (chunk.schema.metadata or {}).get(b"caution"):
+                    self.cautions.add(f"{catalogue.name}: {caution.decode()}")
+                chunk = chunk.rename_columns(names)
+                if self._years:
+                    self.epoch(chunk)
+                yield chunk
+
+
+def single_spaced(ids: pa.Array) -> pa.Array:
+    """SIMBAD pads a name with spaces, and one copied from a web page may have unbreakable ones."""
+    return ids if pa.types.is_integer(ids.type) else pc.replace_substring_regex(ids, r"\pZ{2,}|\xa0", " ")

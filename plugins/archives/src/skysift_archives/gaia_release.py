@@ -1,0 +1,47 @@
+"""Which Gaia release a column of ids is from. One number may name different stars in two releases."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skysift.tables import text
+from skysift_archives.star_table import StarTable, single_spaced
+
+DESIGNATION = r"(?i)^gaia[ _]*e?dr(?P<release>\d)[ _]+(?P<id>\d+)$"
+DESIGNATION_NAMES = ("designation", "DR2Name", "DR3Name", "EDR3Name")
+ID_WORD = "(?:source|id|name|desig)"
+# For a name without its punctuation. Other surveys have releases too: lamost_dr2_gaia_id is none of these.
+IN_NAME = rf"(?:gaia{ID_WORD}*|^{ID_WORD}+|^(?=e?dr\d{ID_WORD}))e?dr([1-4])(?!0)"
+IN_DESCRIPTION = r"(?i)gaia\W*e?dr(\d)"
+OF_EPOCH: dict[float | None, str] = {2015.5: "2", 2016.0: "3"}
+
+
+def gaia_releases(table: StarTable, rows: pa.Table, column: str) -> set[str]:
+    """By the column's name and cells, or else by what stands around it. EDR3 has the ids of DR3."""
+    column = table.first.require(column)
+    name = re.sub(r"[\W_]", "", column.lower())
+    numerals = {*re.findall(IN_NAME, name)}
+    if not pa.types.is_integer(rows[column].type):
+        numerals |= _numerals(pc.extract_regex(single_spaced(text(rows[column])), DESIGNATION))
+    if not numerals:
+        description = (rows.field(column).metadata or {}).get(b"description", b"").decode()
+        hints = {*re.findall(IN_DESCRIPTION, description)}
+        if name in ("sourceid", "source"):
+            hints |= _of_designations(table, rows, column) | {*OF_EPOCH.get(table.epoch(rows), "")}
+        numerals = hints if len(hints) == 1 else set()
+    return {f"dr{numeral}" for numeral in numerals}
+
+
+def _of_designations(table: StarTable, rows: pa.Table, column: str) -> set[str]:
+    """The releases of the designations that spell out these very ids."""
+    numerals = set()
+    for other in filter(None, map(table.first.find, DESIGNATION_NAMES)):
+        parts = pc.extract_regex(text(rows[other]), DESIGNATION)
+        if pc.all(pc.equal(pc.struct_field(parts, "id"), text(rows[column]))).as_py():
+            numerals |= _numerals(parts)
+    return numerals
+
+
+def _numerals(designations: pa.StructArray) -> set[str]:
+    return {*designations.drop_null().field("release").unique().to_pylist()}
