@@ -5,7 +5,6 @@ import socket
 import dask.dataframe as dd
 import pyarrow.parquet as pq
 import pytest
-from distributed import Client, LocalCluster
 
 import skysift
 from skysift import InputError
@@ -13,18 +12,6 @@ from skysift.journal import Journal
 from skysift.tables import chunks, from_astropy, read_table
 from skysift_dask.executor import DaskExecutor
 from toy_stars import toy_recipe, toy_stars
-
-
-@pytest.fixture(scope="module")
-def client():
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **loopback)
-    with cluster, Client(cluster, set_as_default=False) as client:
-        yield client
 
 
 @pytest.fixture(scope="module")
