@@ -247,3 +247,24 @@ def test_real_cds_tables(shared):
         "cut this result short"
         in skysift.inspect(shared / "tables/vizier/vizier_b2_votable.xml").meta["notes"][0]
     )
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Gaia DR3 4472832130942575873", "Gaia DR3 78"],
+        ["Gaia_DR3_4472832130942575873", "Gaia_DR3_78"],
+        ["2MASS J01234567+0123456", "2MASS J11234567-0123456"],
+        ["J123456.78+012345.6", "J003456.78+012345.6"],
+        ["HD 4539", "Feige 24"],
+    ],
+)
+def test_a_list_of_names_with_no_header_keeps_its_first_star(names, tmp_path):
+    (path := tmp_path / "known.txt").write_text("\n".join(names))
+    assert read_table(path).to_pydict() == {"id": names}
+
+
+def test_a_column_name_is_no_formula_in_a_csv(tmp_path):
+    write_table(pa.table({"id": ["a"], "=1+1": ["b"]}), path := tmp_path / "out.csv")
+    assert "'=1+1" in path.read_text()
+    assert read_table(path).column_names == ["id", "=1+1"]

@@ -3,7 +3,7 @@
 from skysift.tables.catalogue import Catalogue, open_catalogues, read_table
 from skysift.tables.cells import identifiers, numbers, text
 from skysift.tables.chunks import Chunk
-from skysift.tables.conversion import described, from_astropy, to_astropy, unit_of
+from skysift.tables.conversion import described, from_astropy, note_of, to_astropy, unit_of
 from skysift.tables.inputs import Input, as_input, expand, name_of, require_files
 from skysift.tables.layout import Layout, read_identities
 from skysift.tables.positions import Positions, find_positions
@@ -25,6 +25,7 @@ __all__ = [
     "identifiers",
     "identity_columns",
     "name_of",
+    "note_of",
     "numbers",
     "open_catalogues",
     "read_identities",

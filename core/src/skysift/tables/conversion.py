@@ -20,6 +20,7 @@ def described(name: str, type: pa.DataType, description: str = "", unit: str = "
 
 
 def note_of(field: pa.Field | pa.Schema, key: str) -> str:
+    """A column's `unit`, `ucd` or `description`, or a table's `caution`; empty if it has none."""
     return (field.metadata or {}).get(key.encode(), b"").decode()
 
 

@@ -18,6 +18,9 @@ HEAD_BYTES = 2**20
 HEAD_ROWS = 200
 NUMERIC = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
+# HD 1234, Gaia DR3 4472832130942575873, 2MASS J01234567+0123456: a bare list begins with one, and no header.
+STAR_NAME = re.compile(r"[A-Za-z]+ \d+|(\S*[A-Za-z]\S* ){0,2}\S*\d{6}\S*")
+GUARDED_FORMULA = r"^'([=+\-@\t\r])"
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 USUAL_UNITS = {"deg", "degree", "degrees", "rad", "mag", "mas", "arcsec", "dex", "km/s", "h:m:s"}
 # Not a spreadsheet's #N/A or #REF!, with which a row may begin.
@@ -73,7 +76,7 @@ class Dialect:
         if b"'" in body:
             # Undoes the apostrophe that keeps a spreadsheet from running a name as a formula.
             cells = [
-                pc.replace_substring_regex(column, r"^'([=+\-@\t\r])", r"\1")
+                pc.replace_substring_regex(column, GUARDED_FORMULA, r"\1")
                 if pa.types.is_string(column.type)
                 else column
                 for column in cells
@@ -134,13 +137,13 @@ def find_dialect(head: bytes, place: str) -> Dialect:
     fewest = max(fullest - 1, min(2, fullest))
     at = next(at for at, row in enumerate(cells) if len(row) == width and sum(map(bool, row)) >= fewest)
     header, names, start = rows[at], cells[at], rows[at].end
-    if any(NUMERIC.fullmatch(name) for name in names):
+    star_name = (delimiter == " " or width == 1) and STAR_NAME.fullmatch(" ".join(names))
+    if star_name or any(NUMERIC.fullmatch(name) for name in names):
         above = filled[filled.index(header) - 1] if header is not filled[0] else None
         start = above.end if above else 3 * head.startswith(b"\xef\xbb\xbf")
         if above and above.is_comment and len(above.cells(delimiter)) == width > 1:
             header, names = above, above.cells(delimiter)
-        elif width == 1 or (delimiter == " " and width == 2 and names[0].isalpha()):
-            # A bare list of ids, or of names such as HD 1234.
+        elif star_name or width == 1:
             header, names, delimiter, width = _Line(b"id", 0), ["id"], ",", 1
         else:
             raise InputError(
@@ -152,6 +155,7 @@ def find_dialect(head: bytes, place: str) -> Dialect:
         units, start = stated, rows[at + 1].end
     commas = [cell for row in cells[at:] for cell in row if "," in cell and NUMERIC.fullmatch(cell)]
     decimal_comma = delimiter == ";" or not all(THOUSANDS.fullmatch(cell) for cell in commas)
+    names = [re.sub(GUARDED_FORMULA, r"\1", name) for name in names]
     schema = _schema([name or f"column{at + 1}" for at, name in enumerate(names)], units)
     return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas))
 

@@ -74,7 +74,7 @@ def as_spreadsheet_text(table: pa.Table) -> pa.Table:
     for at, field in enumerate(table.schema):
         if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
             table = table.set_column(at, field, pc.replace_substring_regex(table.column(at), formula, r"'\1"))
-    return table
+    return table.rename_columns([re.sub(formula, r"'\1", name) for name in table.column_names])
 
 
 def _write_parquet(chunks: Chunks, path: Path) -> None:
