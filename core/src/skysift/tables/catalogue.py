@@ -16,12 +16,13 @@ from skysift.errors import InputError, suggest
 from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
 from skysift.tables.conversion import PROVENANCE_KEY
-from skysift.tables.delimited import HEAD_BYTES, Dialect, find_dialect
+from skysift.tables.delimited import Dialect
 from skysift.tables.ecsv import ecsv_dialect
 from skysift.tables.fits_chunks import BinaryTable
 from skysift.tables.folders import tables_in
 from skysift.tables.inputs import Input, as_input, expand, name_of
 from skysift.tables.parquet_chunks import parquet_chunks, stream_parquet
+from skysift.tables.sniffing import HEAD_BYTES, find_dialect
 from skysift.tables.text_chunks import text_chunks
 
 
