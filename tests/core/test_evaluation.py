@@ -76,6 +76,15 @@ def test_listing_the_positives_many_times_inflates_neither_metrics_nor_probabili
     assert often.predict(toy_stars(1000, 1, 0.15))["probability"].mean() == pytest.approx(0.2, abs=0.02)
 
 
+def test_stars_that_only_share_rounded_magnitudes_each_count():
+    stars = toy_stars(3000)
+    for band in "ugri":
+        stars[band] = (2 * stars[band]).round() / 2
+    model = skysift.train(toy_recipe(stars))
+    assert len(np.unique(model.training.star)) < 500
+    assert len(model.evaluation.rows) == model.summary()["stars"] == 3000
+
+
 def test_the_interval_holds_the_planted_auc():
     # Two Gaussians 0.2 apart with sigma 0.15: AUC = Phi(0.2 / 0.15 / sqrt 2) = 0.827.
     fits = [skysift.train(toy_recipe(toy_stars(500, seed, separation=0.2))) for seed in range(12)]

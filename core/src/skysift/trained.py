@@ -127,7 +127,7 @@ class TrainedModel:
             "metrics": self.metrics,
             "task": self.task.kind,
             "protocol": f"a {options.holdout:.0%} hold-out" if options.holdout else folds,
-            "stars": len(np.unique(self.training.star)),
+            "stars": len(np.unique(self.training.identity)),
             "classes": {name: int((y == at).sum()) for at, name in enumerate(self.task.classes)},
             **self.provenance,
         }

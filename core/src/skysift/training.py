@@ -1,10 +1,12 @@
 """What a model remembers of its labelled stars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from skysift.identity import group_by_star
 from skysift.learning import State, Task
 from skysift.stars import Stars
 
@@ -27,9 +29,18 @@ class Training:
         assert self.stars.y is not None
         return self.stars.y
 
+    @cached_property
+    def identity(self) -> np.ndarray:
+        """As `star`, but by id and position alone: rounded magnitudes coincide, mostly in common stars."""
+        identity, linked = self.star.copy(), np.flatnonzero(np.bincount(self.star)[self.star] > 1)
+        if len(linked):
+            stars = replace(self.stars.take(linked), bands=(), colours=())
+            identity[linked] = self.star.max() + 1 + group_by_star(stars, doubt_ids=True)
+        return identity
+
     def once_each(self, task: Task, seed: int) -> np.ndarray:
         """A random row of each star, so that repeats add no weight. A star given two classes keeps both."""
-        keys = self.star * len(task.classes) + self.y if task.classes else self.star
+        keys = self.identity * len(task.classes) + self.y if task.classes else self.identity
         shuffled = np.random.default_rng(seed).permutation(len(keys))
         return np.sort(shuffled[np.unique(keys[shuffled], return_index=True)[1]])
 
