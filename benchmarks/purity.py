@@ -7,7 +7,8 @@ code behind `select` on arrays, so that hundreds of pools need no files.
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,9 @@ from skysift_demo.photometry import simulate_photometry
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"
 ASKED = (0.5, 0.8, 0.9)
 BUDGET = 50
-SIMULATED_FITS, SPLITS = 10, 12
+SIMULATED_FITS, SPLITS, THINNINGS = 10, 12, 5
 COLUMNS = {"subdwarfs_sdss": "u,g,r,i,z", "rr_lyrae_sdss": "u_g,g_r,r_i,i_z"}
+GAIA = "subdwarfs_gaia_ps1"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def predicted(model: skysift.TrainedModel, pool: pa.Table, truth: np.ndarray) ->
     return Scored(score, region, truth, probability >= 0.5).take(usable)
 
 
+@cache
 def simulated_fit(seed: int) -> tuple[Scored, list[Scored]]:
     """15,000 labelled stars, 6% positive, and twenty pools of 20,000 at prevalences from 0.1% to 10%."""
 
@@ -70,6 +73,7 @@ def simulated_fit(seed: int) -> tuple[Scored, list[Scored]]:
     return out_of_fold(model), [predicted(model, *stars(20_000, share, at)) for at, share in prevalences]
 
 
+@cache
 def real_fit(name: str, seed: int, hidden: float = 0, without: str = "") -> tuple[Scored, Scored, np.ndarray]:
     """Half of the stars train, and the other half is scored. Also which of those are of the kind left out."""
     table, random = pq.read_table(DATA / f"{name}.parquet"), np.random.default_rng(seed)
@@ -78,26 +82,25 @@ def real_fit(name: str, seed: int, hidden: float = 0, without: str = "") -> tupl
     label = truth.copy()
     label[random.permutation(np.flatnonzero(truth & half))[: thinned_count(~truth & half, hidden)]] = False
     labelled = table.append_column("given", [label]).filter(half & ~left_out)
-    settings = {"data.columns": COLUMNS[name], "data.label": "given", "seed": seed}
-    settings["data.id"] = table.column_names[0]
-    model = skysift.train("photometry", data=labelled, settings=settings)
+    settings = {"data.label": "given", "seed": seed}
+    if name in COLUMNS:
+        settings |= {"data.columns": COLUMNS[name], "data.id": table.column_names[0]}
+    recipe = "photometry" if name in COLUMNS else "hot-subdwarfs"
+    model = skysift.train(recipe, data=labelled, settings=settings)
     rest = predicted(model, table.filter(~half), np.column_stack([truth, left_out])[~half])
-    return (
-        out_of_fold(model),
-        Scored(rest.score, rest.region, rest.truth[:, 0], rest.plain_cut),
-        rest.truth[:, 1],
-    )
+    return out_of_fold(model), replace(rest, truth=rest.truth[:, 0]), rest.truth[:, 1]
 
 
 def thinned_count(negative: np.ndarray, prevalence: float) -> int:
     return round(negative.sum() * prevalence / (1 - prevalence))
 
 
-def thinned(pool: Scored, prevalence: float, seed: int) -> Scored:
-    positives = np.random.default_rng(seed).permutation(np.flatnonzero(pool.truth))
-    return pool.take(
-        np.append(np.flatnonzero(~pool.truth), positives[: thinned_count(~pool.truth, prevalence)])
-    )
+def thinned(pool: Scored, prevalence: float, seed: int) -> Iterator[Scored]:
+    """Pools with every negative, and each with its own draw of the positives."""
+    random = np.random.default_rng(seed)
+    for _ in range(THINNINGS):
+        positives = random.permutation(np.flatnonzero(pool.truth))[: thinned_count(~pool.truth, prevalence)]
+        yield pool.take(np.append(np.flatnonzero(~pool.truth), positives))
 
 
 def simulated_trials() -> Iterator[Trial]:
@@ -110,30 +113,45 @@ def simulated_trials() -> Iterator[Trial]:
 def real_trials(name: str, prevalences: tuple[float, ...]) -> Iterator[Trial]:
     for seed in range(SPLITS):
         labelled, rest, _ = real_fit(name, seed)
-        yield from ((f"{share:.1%}", labelled, thinned(rest, share, seed)) for share in prevalences)
+        for share in prevalences:
+            yield from ((f"{share:.1%}", labelled, pool) for pool in thinned(rest, share, seed))
 
 
 def background_trials() -> Iterator[Trial]:
     for share in (0.005, 0.015, 0.03):
         for seed in range(100, 104):
             labelled, rest, _ = real_fit("subdwarfs_sdss", seed, hidden=share)
-            yield f"{share:.1%}", labelled, thinned(rest, share, seed)
+            yield from ((f"{share:.1%}", labelled, pool) for pool in thinned(rest, share, seed))
 
 
-def shifted_trials(kind: str) -> Iterator[Trial]:
+def barren_trials() -> Iterator[Trial]:
+    """No positive in the background or the pool, so every list is false. A small background is the harder."""
+    fits = [("simulated", *simulated_fit(seed)) for seed in range(SIMULATED_FITS)]
+    for name in COLUMNS:
+        fits += [(name, one, [rest] * 10) for one, rest, _ in (real_fit(name, at) for at in range(SPLITS))]
+    random = np.random.default_rng(0)
+    for name, labelled, pools in fits:
+        yield f"{name}, whole", labelled, pools[0].take(~pools[0].truth)
+        for pool in pools[:10]:
+            fewer = labelled.take(labelled.truth | (random.random(len(labelled.truth)) < 0.2))
+            yield f"{name}, a fifth", fewer, pool.take(~pool.truth)
+
+
+def shifted_trials(name: str, kind: str, kept: tuple[float, ...]) -> Iterator[Trial]:
     for seed in range(200, 204):
-        labelled, rest, left_out = real_fit("subdwarfs_sdss", seed, without=kind)
-        for kept in (1, 0.1, 0.03) if kind == "white dwarf" else (1,):
-            pool = rest.take(~left_out | (np.random.default_rng(seed).random(len(left_out)) < kept))
-            for share in (0.015, 0.05):
-                yield f"{kept:.0%} of them, {share:.1%}", labelled, thinned(pool, share, seed)
+        labelled, rest, left_out = real_fit(name, seed, without=kind)
+        for part in kept:
+            some = rest.take(~left_out | (np.random.default_rng(seed).random(len(left_out)) < part))
+            for share in (0.015, 0.05) if name in COLUMNS else (0.1,):
+                group = f"{part:.0%} of them, {share:.1%}"
+                yield from ((group, labelled, pool) for pool in thinned(some, share, seed))
 
 
 def outcomes(labelled: Scored, pool: Scored, background: bool) -> Iterator[tuple[str, dict[str, float]]]:
     pool = pool.take(np.argsort(-pool.score))
     known = (labelled.take(some).census() for some in (labelled.truth, ~labelled.truth))
     promise = Promise(pool.census(), next(known), next(known), background)
-    searched, positives = pool.truth[pool.region >= 0], pool.truth.sum()
+    searched, positives = pool.truth[pool.region >= 0], max(pool.truth.sum(), 1)
     hindsight = np.cumsum(pool.truth)
     for asked in (*ASKED, None):
         length, claims = promise.make(len(searched) if asked else BUDGET, asked)
@@ -146,7 +164,8 @@ def outcomes(labelled: Scored, pool: Scored, background: bool) -> Iterator[tuple
                 "prevalence": searched.mean(),
             }
             for name in ("purity", "completeness", "prevalence"):
-                row[f"{name} covered"] = claims[name]["low"] <= row[name] <= claims[name]["high"]
+                ends = claims.get(name, {"low": 0, "high": 1})
+                row[f"{name} covered"] = ends["low"] <= row[name] <= ends["high"]
             row["stated"] = claims["purity"]["value"]
             if asked:
                 row["best"] = hindsight[hindsight >= asked * np.arange(1, len(hindsight) + 1)].max(initial=0)
@@ -212,9 +231,13 @@ def main() -> None:
     report("Simulated pools", simulated_trials())
     report("subdwarfs_sdss", real_trials("subdwarfs_sdss", (0.002, 0.005, 0.015, 0.05)))
     report("rr_lyrae_sdss", real_trials("rr_lyrae_sdss", (0.001, 0.002, 0.004)))
+    report("subdwarfs_gaia_ps1", real_trials(GAIA, (0.02, 0.1)))
     report("Positives hidden in the background", background_trials(), background=True)
-    report("Trained without white dwarfs", shifted_trials("white dwarf"))
-    report("Trained without quasars", shifted_trials("quasar"))
+    report("No positives in the background or the pool", barren_trials(), background=True)
+    report("Trained without white dwarfs", shifted_trials("subdwarfs_sdss", "white dwarf", (1, 0.1, 0.03)))
+    report("Trained without quasars", shifted_trials("subdwarfs_sdss", "quasar", (1,)))
+    report("Gaia, trained without white dwarfs", shifted_trials(GAIA, "white dwarf", (1, 0.1, 0.03)))
+    report("Gaia, trained without cataclysmic variables", shifted_trials(GAIA, "cataclysmic", (1, 0.3)))
     domain_cost()
 
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from skysift.selection.evidence import Evidence
+from skysift.selection.promise import Census, Promise
 from skysift.selection.shift import unexplained
 
 
@@ -79,17 +80,72 @@ def test_positives_hidden_in_the_background_still_give_a_list():
 
 
 def test_shift_is_an_effect_size_at_any_number_of_rows():
-    positives, negatives = np.array([5e5, 5e5, 0]), np.array([0, 1e6, 1e6])
-    assert unexplained(np.array([1e5, 3e5, 2e5]), positives, negatives, 0.2) == 0
+    def share(pool, stands_for):
+        return unexplained(np.array([pool, [5e5, 5e5, 0], [0, 1e6, 1e6]]), stands_for)
+
+    assert share([1e5, 3e5, 2e5], 0.2) == 0
     # Any test rejects both of these. One is 1% of the stars, the other 40%.
-    assert unexplained(np.array([1e5, 3e5, 2.06e5]), positives, negatives, 0.2) == pytest.approx(
-        0.01, abs=1e-3
-    )
-    assert unexplained(np.array([5e5, 3e5, 2e5]), positives, negatives, 0.2) == pytest.approx(0.4)
-    assert unexplained(np.array([5, 3, 2]), positives, negatives, 2e-6) == 0
+    assert share([1e5, 3e5, 2.06e5], 0.2) == pytest.approx(0.01, abs=1e-3)
+    assert share([5e5, 3e5, 2e5], 0.2) == pytest.approx(0.4)
+    assert share([5, 3, 2], 2e-6) == 0
 
 
 def test_a_list_of_the_whole_pool_holds_no_more_finds_than_the_pool_has_positives():
     for seed in range(5):
         evidence, _ = trial(seed, 0.2, negatives=60, stars=40)
         assert evidence.describe(40)[0]["value"] <= evidence.prevalence["value"] + 1e-9
+
+
+def promise(pool, positives, negatives, background=False):
+    """All in one region, so that only the scores can tell of a shift."""
+    groups = -np.sort(-pool), positives, negatives
+    return Promise(*(Census.of(one, np.zeros(len(one), int)) for one in groups), background)
+
+
+def beside_look_alikes(seed, count):
+    """300 positives, and stars of a kind that was never labelled, which score 2 sigma below them."""
+    random = np.random.default_rng(seed)
+    pool = random.normal(np.repeat([6, 4, 0], [300, count, 8000]))
+    length, claims = promise(pool, random.normal(6, size=1000), random.normal(size=8000)).make(len(pool), 0.8)
+    return np.argsort(-pool)[:length] < 300, claims
+
+
+def test_a_few_unlabelled_look_alikes_are_counted_as_contaminants():
+    trials = [one for seed in range(20) if len((one := beside_look_alikes(seed, 120))[0])]
+    # Left uncounted, they would bring the purity down to 0.8 x 300 / 420 = 0.57.
+    assert np.mean([real.mean() for real, _ in trials]) > 0.75
+    assert np.mean([real.sum() for real, _ in trials]) > 270
+    assert sum(covers(claims["purity"], real.mean()) for real, claims in trials) >= 16
+    assert sum(covers(claims["prevalence"], 300 / 8420) for _, claims in trials) >= 16
+
+
+def test_many_look_alikes_void_the_promise_and_none_leave_it_alone():
+    assert not any("purity" in beside_look_alikes(seed, 600)[1] for seed in range(5))
+    honest = [beside_look_alikes(seed, 0)[1] for seed in range(40)]
+    assert all("purity" in claims for claims in honest)
+    assert sum(claims["shift"]["look_alikes"] > 0 for claims in honest) <= 5
+
+
+def test_a_background_without_positives_seldom_vouches_for_a_list():
+    def barren(random, stars):
+        # A few stars that score well, as real fields have.
+        return random.normal(2.4 * (random.random(stars) < 0.02))
+
+    given = 0
+    for random in map(np.random.default_rng, range(40)):
+        search = promise(barren(random, 20_000), random.normal(4, size=400), barren(random, 1000), True)
+        given += search.make(20_000, 0.5)[0] > 0
+    assert given <= 3
+
+
+def test_a_list_stops_where_the_pools_positives_run_out():
+    # A forest gives most negatives its lowest score, and the mean of five folds lifts many just above it.
+    random = np.random.default_rng(0)
+    pool = np.concatenate([random.normal(5, size=100), random.uniform(-5, -4.9, 900), np.full(4000, -5)])
+    assert promise(pool, random.normal(5, size=300), np.full(3000, -5.0)).make(5000, 0.5)[0] <= 210
+
+
+def test_ties_survive_the_rounding_of_a_mean():
+    vote = np.log(51)
+    pool = np.nextafter(np.repeat([vote, -vote], [100, 2000]), 0)
+    assert promise(pool, np.full(300, vote), np.full(2000, -vote)).make(2100, 0.9)[0] == 100

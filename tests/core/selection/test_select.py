@@ -148,6 +148,16 @@ def test_no_purity_is_stated_beside_look_alikes_that_were_never_labelled(model):
     assert top["q_value"].mask.all()
 
 
+def test_the_user_is_told_of_look_alikes_that_are_counted(model):
+    pool = toy_stars(4000, seed=1, separation=0.5)
+    scores, others = model.predict(pool), model.predict(toy_stars(4000, seed=2, separation=0.5))
+    assert not skysift.select(model, scores, purity=0.8).meta["shift"]["look_alikes"]
+    alike = others[(others["probability"] > 0.7) & (others["probability"] < 0.99)][:200]
+    summary = skysift.select(model, vstack([scores, alike], metadata_conflicts="silent"), purity=0.8).meta
+    assert summary["shift"]["look_alikes"] == pytest.approx(200, rel=0.4)
+    assert any("counted as contaminants" in warning for warning in summary["warnings"])
+
+
 def _moved(stars, step):
     moved = stars.copy()
     moved["id"] += step * 10**9
@@ -170,6 +180,17 @@ def test_follow_up_measures_the_purity_and_can_refute_it(files):
     observed["confirmed"] = "eh"
     with pytest.raises(InputError, match="'eh' is no verdict"):
         skysift.select(*files, top=100, follow_up=observed)
+
+
+def test_verdicts_may_be_spelled_any_way_but_must_agree(files, tmp_path):
+    ids, results = skysift.select(*files, top=10)["id"], tmp_path / "verdicts.csv"
+    rows = [f"{id};{cell}" for id, cell in zip(ids, ["1E+00", "1,00", "Yes", "0.0", ""], strict=False)]
+    results.write_text("\n".join(["id;confirmed", *rows, f"{ids[0]};1", f"{ids[4]};no"]))
+    measured = skysift.select(*files, top=10, follow_up=results).meta["measured_purity"]
+    assert (measured["value"], measured["observed"]) == (0.6, 5)
+    results.write_text("\n".join(["id;confirmed", *rows, f"{ids[0]};0"]))
+    with pytest.raises(InputError, match=f"{ids[0]} has the verdicts 1 and 0"):
+        skysift.select(*files, top=10, follow_up=results)
 
 
 def test_a_pool_too_large_to_keep_gives_the_same_list(files, monkeypatch):

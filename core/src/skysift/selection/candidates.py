@@ -18,10 +18,8 @@ from skysift.selection.statement import cautions, statement
 from skysift.tables import Catalogue, Input
 from skysift.trained import TrainedModel
 
-NO_ESTIMATES: dict[str, Any] = {
-    **dict.fromkeys(("purity", "true_finds", "completeness", "prevalence")),
-    "curve": [],
-}
+ESTIMATES = ("purity", "true_finds", "completeness", "prevalence")
+NO_ESTIMATES: dict[str, Any] = dict.fromkeys(ESTIMATES) | {"curve": []}
 NO_CLAIMS = NO_ESTIMATES | dict.fromkeys(("measured_purity", "negatives", "supported", "shift"))
 
 
@@ -54,35 +52,27 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
         **(NO_CLAIMS | claims),
     }
     if options.follow_up:
-        observed = pool.identities.take(pool.ranked.row[chosen])
-        measured = measure_purity(observed, options.follow_up, model.recipe.pool_source.component)
-        summary["measured_purity"] = measured
+        observed, source = pool.identities.take(pool.ranked.row[chosen]), model.recipe.pool_source.component
+        measured = summary["measured_purity"] = measure_purity(observed, options.follow_up, source)
         if not measured:
-            warnings.append(
-                "No follow-up verdict is for a new star here. Select as you did before observing."
-            )
+            warnings.append("No follow-up verdict is for a new star here. Select as you did to observe.")
         elif summary["purity"] and measured["high"] < summary["purity"]["low"]:
             warnings.append(f"The follow-up refutes the expected purity, {summary['purity']['value']:.2f}.")
             summary |= NO_ESTIMATES
 
     table = star_table(aim, pool, listed)
     if aim.sought is not None:
-        probability, q_value, order = np.full((3, len(merit)), np.nan)
+        chance, q_value, order = np.full((3, len(listed)), np.nan)
+        new = np.isin(listed, chosen)
         if promise and (summary["prevalence"] or options.prevalence):
-            probability[listed] = promise.evidence.probability(merit[listed])
+            chance = promise.evidence.probability(merit[listed])
         if promise and summary["purity"]:
-            q_value[chosen] = promise.evidence.q_values[:length]
-        order[chosen] = np.random.default_rng(model.recipe.seed).permutation(length) + 1
-        table = with_columns(
-            table,
-            pool_probability=probability[listed],
-            q_value=q_value[listed],
-            follow_up_order=order[listed],
-        )
+            q_value[new] = promise.evidence.q_values[:length]
+        order[new] = np.random.default_rng(model.recipe.seed).permutation(length) + 1
+        table = with_columns(table, pool_probability=chance, q_value=q_value, follow_up_order=order)
     rows = pool.ranked.row[listed]
-    why, stars, missed = explain(
-        aim, inputs, pool.identities.id.take(rows), pool.rows["merit"].to_numpy()[rows]
-    )
+    ids, best_merit = pool.identities.id.take(rows), pool.rows["merit"].to_numpy()[rows]
+    why, stars, missed = explain(aim, inputs, ids, best_merit)
     if missed:
         warnings.append(f"{missed:,} candidates are not explained: the pool is gone or has changed.")
     words = {"statement": list(statement(summary)), "warnings": [*cautions(summary, options), *warnings]}
@@ -96,13 +86,12 @@ def _promise(aim: Aim, pool: Pool) -> Promise | None:
         return None
     ranked = Ranked.combine(aim, training.star, aim.from_model(training.score), model.domain.state["regions"])
     positive = ranked.any_row(training.y == aim.sought)
-    labelled = [Census.of(ranked.merit[some], ranked.region[some]) for some in (positive, ~positive)]
-    if not all(len(census.inside.merit) for census in labelled):
+    positives, negatives = (Census.of(ranked.merit[one], ranked.region[one]) for one in (positive, ~positive))
+    if not (len(positives.inside.merit) and len(negatives.inside.merit)):
         return None
-    lost = model.provenance["positives_lost"] / max(model.provenance["positives"], 1)
-    return Promise(
-        pool.census, labelled[0], labelled[1], model.has_background, model.recipe.select.prevalence, lost
-    )
+    lost, stated = model.provenance["positives_lost"], model.recipe.select.prevalence
+    lost /= max(model.provenance["positives"], 1)
+    return Promise(pool.census, positives, negatives, model.has_background, stated, lost)
 
 
 def _places(options: Select, pool: Pool, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,6 +24,8 @@ SHORT_LIST = 0.3
 ANCHORS = (0.35, 0.7)
 # Of the best-scoring background stars, up to this share may be look-alikes that no score tells apart.
 INSEPARABLE = 0.15
+# Standard deviations of evidence for look-alikes: one honest pool in twenty shows as many.
+SUSPECT = 1.645
 RAREST = 1e-12
 # Negatives added above a cut: as in Clopper-Pearson, an interval's two ends differ by one.
 WARY, FAIR, HOPEFUL = 1.0, 0.5, 0.0
@@ -65,6 +67,16 @@ class Evidence:
         self.prevalence = estimate(self._likely, low, high)
         if stated:
             self._likely = self._cautious = min(stated, self.prevalence["high"])
+        good, best, error = self._count_positives()
+        self.look_alikes = good - best if good - best > SUSPECT * error else 0.0
+        """How many of the pool's stars pass for positives, but score too low on the whole to be them."""
+        self.least_share = (self.look_alikes - SUSPECT * error) / max(good, 1)
+        """Of the stars that pass for positives, at least this share are look-alikes."""
+        if self.look_alikes:
+            # They may yet be positives of a fainter kind, so the intervals' upper ends stay.
+            value, least = best / self.size, max(best - 2 * error, 0) / self.size
+            self._likely, self._cautious = min(self._likely, value), min(self._cautious, value)
+            self.prevalence = estimate(min(self.prevalence["value"], value), np.minimum(low, least), high)
 
     def listed(self, cut: np.ndarray | float) -> np.ndarray:
         """How many pool stars score at least `cut`."""
@@ -92,13 +104,20 @@ class Evidence:
         passes mostly when they are few by luck, so there the calibration curve has a veto.
         """
         counted = (self.passing(self.pool) + 1) * self.stands_for(self._cautious)
-        false = np.maximum(counted, self._smoothed(self.pool, self._cautious))
-        return np.minimum.accumulate(np.minimum(false / self.listed(self.pool), 1)[::-1])[::-1]
+        false = np.maximum(counted, self._smoothed(self.pool, self._cautious)) / self.listed(self.pool)
+        false = np.maximum(false, 1 - self._purest(self.pool, self._likely))
+        return np.minimum.accumulate(np.minimum(false, 1)[::-1])[::-1]
+
+    def longest(self, purity: float) -> int:
+        """How many stars can be promised at this purity."""
+        length = int((self.q_values <= 1 - purity).sum())
+        # A background's best stars are taken for hidden positives, so a list could vouch for itself.
+        return 0 if self.background and length and not self.describe(length)[0]["low"] else length
 
     def purity(self, cut: np.ndarray | float) -> np.ndarray:
         """The expected purity of the stars that score at least `cut`."""
-        finds = self.listed(cut) - self._smoothed(cut, self._likely)
-        return np.clip(finds, 0, self._likely * self.size) / self.listed(cut)
+        false = self._smoothed(cut, self._likely) / self.listed(cut)
+        return np.clip(1 - false, 0, self._purest(cut, self._likely))
 
     def recall(self, cut: np.ndarray | float) -> np.ndarray:
         return _reaching(self.positives, cut) / len(self.positives)
@@ -119,6 +138,8 @@ class Evidence:
             completeness.append(random.binomial(positives, recall) / positives)
         # Far down a list the count is noisy, but there are no more finds than positives.
         low, high = np.minimum(finds, np.ceil(self.prevalence["high"] * self.size)) / length
+        if self.look_alikes:
+            low = np.minimum(low, self._purest(cut, self.prevalence["low"]))
         purity = estimate(float(self.purity(cut)), low, high)
         if self.recall(cut) >= SHORT_LIST:
             share = length / self.listed(cut)
@@ -144,6 +165,30 @@ class Evidence:
         hiding = self.hidden * len(self.negatives) * self.recall(cut)
         return np.maximum(_reaching(self.negatives, cut) - hiding, 0)
 
+    def _purest(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
+        """A list has no more finds than the pool has positives; beside look-alikes, than reach its cut."""
+        reaching = np.maximum(self.recall(cut), SHORT_LIST) if self.look_alikes else 1
+        return prevalence * self.size * reaching / self.listed(cut)
+
+    def _count_positives(self) -> tuple[float, float, float]:
+        """The pool's positives as its good stars tell, as its very best do, and the difference's error.
+
+        A kind of star that was never labelled scores below the positives on the whole, so it swells the
+        first count. Weights are smooth, since averaging the folds moves scores across any sharp cut.
+        """
+        high = np.quantile(self.positives, 1 - SHORT_LIST)
+        weights = [
+            self.probability(score) * np.stack([np.ones(len(score)), expit(self._slope * (score - high))])
+            for score in (self.pool, self.positives, self.negatives)
+        ]
+        pool, positives, negatives = (one / weights[1].mean(axis=1, keepdims=True) for one in weights)
+        scales = self._likely * self.size / len(self.positives), self.stands_for(self._likely)
+        good, best = (pool @ self.stars - scales[1] * (negatives - self.hidden).sum(axis=1)).clip(0)
+        # Chance acts in the pool and, magnified, among the labelled stars.
+        pairs = zip(scales, (positives, negatives), strict=True)
+        variance = sum((scale + scale**2) * ((one[0] - one[1]) ** 2).sum() for scale, one in pairs)
+        return float(good), float(best), float(np.sqrt(variance + 1))
+
     def _smoothed(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
         """False candidates: a posterior mean, from the calibration curve as prior and the count as data."""
         doubt = np.cumsum(self.stars * (1 - self.probability(self.pool, prevalence)))
@@ -155,13 +200,14 @@ class Evidence:
         """Joint posterior draws: the shares of positives and of true negatives above `cut`, and `hidden`."""
         random = np.random.default_rng(1)
         cuts = np.array([cut, *np.quantile(self.positives, 1 - np.array(ANCHORS))])
-        recall = _shares(self.positives, cuts, 1 - outlook, random)
-        rate = _shares(self.negatives, cuts, outlook, random)
+        recall, _ = _shares(self.positives, cuts, 1 - outlook, random)
+        rate, added = _shares(self.negatives, cuts, outlook, random)
         if not self.background:
             return recall[0], rate[0], np.zeros(DRAWS)
         # The ratio of the shares is the hidden share, plus contaminants that grow down the list.
         # If those at least double from one anchor to the other, their growth bounds them.
-        near, far = rate[1:] / np.maximum(recall[1:], RAREST)
+        # The negatives added for caution are no sign of hidden positives.
+        near, far = (rate[1:] - added) / np.maximum(recall[1:], RAREST)
         if self.stated:
             hidden = np.minimum(self.stated, near)
         elif outlook == HOPEFUL:
@@ -192,9 +238,11 @@ def _reaching(ascending: np.ndarray, cut: np.ndarray | float) -> np.ndarray:
     return len(ascending) - np.searchsorted(ascending, cut)
 
 
-def _shares(ascending: np.ndarray, cuts: np.ndarray, extra: float, random: np.random.Generator) -> np.ndarray:
-    """A Bayesian bootstrap of the share of scores above each cut, with `extra` added above them all."""
+def _shares(
+    ascending: np.ndarray, cuts: np.ndarray, extra: float, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A Bayesian bootstrap of the share above each cut, with `extra` added above all; and of that part."""
     order = np.argsort(-cuts)
-    between = np.diff([-extra, *_reaching(ascending, cuts[order]), len(ascending) + 1 - extra])
+    between = np.diff([-extra, 0, *_reaching(ascending, cuts[order]), len(ascending) + 1 - extra])
     totals = random.gamma(between[:, None], size=(len(between), DRAWS)).cumsum(axis=0)
-    return (totals[:-1] / totals[-1])[np.argsort(order)]
+    return (totals[1:-1] / totals[-1])[np.argsort(order)], totals[0] / totals[-1]

@@ -8,11 +8,15 @@ import numpy as np
 
 from skysift.domain import OUTSIDE
 from skysift.selection.evidence import Evidence, scaled
-from skysift.selection.shift import TOLERATED, unexplained
+from skysift.selection.shift import unexplained
 
 CURVE_POINTS = 60
 # A short list shows little, so the stars down to this quantile of the positives' scores are checked too.
 CHECKED_DOWN_TO = 0.3
+# With more of a list unexplained than this, its purity is not stated.
+TOLERATED = 0.05
+# Look-alikes are counted against the very best stars. Past this share, those hold too many themselves.
+COUNTABLE = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Census:
 
     @classmethod
     def of(cls, merit: np.ndarray, region: np.ndarray) -> "Census":
-        return cls(merit, region, np.ones(len(merit), int))
+        # The mean of equal scores is not quite equal to them, and ties must stay ties.
+        return cls(merit.round(6), region, np.ones(len(merit), int))
 
     def __add__(self, other: "Census") -> "Census":
         """Both, best first."""
@@ -64,8 +69,7 @@ class Promise:
     def make(self, length: int, asked: float | None = None) -> tuple[int, dict[str, Any]]:
         """The list's length, cut down to give the purity `asked`, and the claims for it."""
         evidence = self.evidence
-        if asked:
-            length = min(length, int((evidence.q_values <= 1 - asked).sum()))
+        length = min(length, evidence.longest(asked)) if asked else length
         shift = self._shift(length)
         needed = evidence.negatives_needed(asked) if asked else 0
         negatives: dict[str, Any] = {
@@ -81,15 +85,11 @@ class Promise:
             return 0, claims | {"supported": self._supported() if asked else None}
         negatives["above_cut"] = round(float(evidence.passing(evidence.pool[length - 1])))
         purity, recall = evidence.describe(length)
-        finds, completeness = scaled(purity, length), scaled(recall, self._reachable)
+        claims |= {"purity": purity, "true_finds": scaled(purity, length)}
         # A share of the pool's positives means nothing where it may hold none.
-        any_to_find = evidence.prevalence["value"] * evidence.size >= 1
-        estimates = {
-            "purity": purity,
-            "true_finds": finds,
-            "completeness": completeness if any_to_find else None,
-        }
-        return length, claims | estimates
+        if evidence.prevalence["value"] * evidence.size >= 1:
+            claims["completeness"] = scaled(recall, self._reachable)
+        return length, claims
 
     @property
     def _reachable(self) -> float:
@@ -98,21 +98,18 @@ class Promise:
     def _shift(self, length: int) -> dict[str, Any]:
         evidence, groups = self.evidence, (self.pool, self.positives, self.negatives)
         stands_for = evidence.stands_for(evidence.prevalence["value"])
-
-        def share(cut: float, outside_too: bool = False) -> float:
-            pool, positives, negatives = (
-                (one if outside_too else one.inside).by_region(cut) for one in groups
-            )
-            return unexplained(pool, positives, negatives, stands_for)
-
+        whole = unexplained([one.by_region(-np.inf) for one in groups], stands_for)
         cuts = [np.quantile(evidence.positives, CHECKED_DOWN_TO), *evidence.pool[:length][-1:]]
-        listed, whole = max(map(share, cuts)), share(-np.inf, outside_too=True)
-        return {"pool": whole, "list": listed, "contradicts": listed > TOLERATED}
+        listed = max(unexplained([one.inside.by_region(cut) for one in groups], stands_for) for cut in cuts)
+        if evidence.least_share > COUNTABLE:
+            listed = max(listed, evidence.least_share)
+        alike = round(evidence.look_alikes)
+        return {"pool": whole, "list": listed, "look_alikes": alike, "contradicts": listed > TOLERATED}
 
     def _supported(self) -> dict[str, Any] | None:
         """The purest list on offer, in steps of 0.05."""
         for purity in np.arange(95, 0, -5) / 100:
-            if stars := int((self.evidence.q_values <= 1 - purity).sum()):
+            if stars := self.evidence.longest(purity):
                 return {"purity": float(purity), "stars": stars}
         return None
 

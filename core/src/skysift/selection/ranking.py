@@ -23,24 +23,16 @@ class Aim:
     @classmethod
     def of(cls, model: TrainedModel) -> "Aim":
         options, kind, classes = model.recipe.select, model.task.kind, model.task.classes
-        fits = {
-            "purity": kind != "regression",
-            "prevalence": kind != "regression",
-            "margin": kind != "regression",
-            "positive": kind == "multiclass",
-            "lowest": kind == "regression",
-        }
-        for key in options.model_dump(include=set(fits), exclude_defaults=True):
-            if not fits[key]:
-                raise InputError(f"select.{key}: does not apply to a {kind} model. Remove it, or use top.")
+        unfit = {"regression": {"purity", "prevalence", "margin", "positive"}, "multiclass": {"lowest"}}
+        for key in options.model_dump(include=unfit.get(kind, {"positive", "lowest"}), exclude_defaults=True):
+            raise InputError(f"select.{key}: does not apply to a {kind} model. Remove it, or use top.")
         if kind != "multiclass":
             return cls(model, 1 if classes else None)
         name, folded = options.positive, [name.casefold() for name in classes]
         if name and name.casefold() not in folded:
             raise InputError(f"select.positive: no class {name!r}. {suggest(name, classes)}")
-        return cls(
-            model, folded.index(name.casefold()) if name else int(np.bincount(model.training.y).argmin())
-        )
+        rarest = int(np.bincount(model.training.y).argmin())
+        return cls(model, folded.index(name.casefold()) if name else rarest)
 
     @property
     def columns(self) -> list[str]:

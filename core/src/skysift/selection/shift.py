@@ -4,16 +4,15 @@ import numpy as np
 from scipy.special import betainc
 
 FALSE_ALARMS = 0.02
-TOLERATED = 0.05
-"""With more of a list unexplained than this, its purity is not stated."""
 
 
-def unexplained(pool: np.ndarray, positives: np.ndarray, negatives: np.ndarray, stands_for: float) -> float:
+def unexplained(counts: list[np.ndarray], stands_for: float) -> float:
     """The share of some pool stars that no mixture of the labelled ones explains: an effect size.
 
-    The arrays count stars in each region, and a labelled negative stands for `stands_for` in the pool.
-    A region's excess counts only if chance, in either sample, could not have made it.
+    `counts` are the pool's, the positives' and the negatives' in each region; a negative stands for
+    `stands_for` in the pool. An excess counts only if chance, in either sample, could not have made it.
     """
+    pool, positives, negatives = counts
     explained = np.ones(len(pool), bool)
     while True:
         scale = (pool - stands_for * negatives)[explained].sum().clip(0) / positives[explained].sum().clip(1)

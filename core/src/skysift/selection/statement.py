@@ -32,9 +32,13 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
             "that the labelled stars do not account for, perhaps look-alikes that the model never saw. "
             "Add such stars to the negatives, or take the top stars and follow up a random part."
         )
-    elif refused and summary["negatives"]:
-        yield _shortfall(summary) or "Too many labelled negatives score as well as the pool's best stars."
-        supported = summary["supported"]
+    elif refused and (negatives := summary["negatives"]):
+        count, needed, supported = negatives["count"], negatives["needed"], summary["supported"]
+        yield (
+            f"The {count:,} labelled negatives are too few: this purity needs about {needed:,}."
+            if needed
+            else "Too many labelled negatives score as well as the pool's best stars."
+        )
         yield (
             f"Purity {supported['purity']:g} can be supported, for {_count(supported['stars'], 'star')}."
             if supported
@@ -61,27 +65,20 @@ def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
             f"above the cut, so go by its interval. {more} negatives would firm it up."
         )
     if purity and negatives["kind"] == "background":
+        best = f"at least {1 - INSEPARABLE:.0%} of the very best background stars are positives"
         yield (
             "The negatives are unlabelled background. The estimates assume that the known positives are "
-            "typical of the hidden ones, and that "
-            + (
-                "these are as common as stated."
-                if stated
-                else f"at least {1 - INSEPARABLE:.0%} of the very best background stars are positives."
-            )
+            f"typical of the hidden ones, and that {'these are as common as stated' if stated else best}."
+        )
+    if purity and shift["look_alikes"]:
+        yield (
+            f"About {shift['look_alikes']:,} well-scoring stars are more than the labelled ones explain, "
+            "perhaps look-alikes that the model never saw. They are counted as contaminants."
         )
     if stated and prevalence and not prevalence["low"] <= stated <= prevalence["high"]:
         yield f"The scores do not bear out the stated prevalence of {stated:g}."
     if shift and not shift["contradicts"] and shift["pool"] > 0.1:
         yield f"The labelled stars account for the best of the pool, but not for {shift['pool']:.0%} of it."
-
-
-def _shortfall(summary: Mapping[str, Any]) -> str:
-    negatives = summary["negatives"]
-    if not negatives["needed"]:
-        return ""
-    count, needed = negatives["count"], negatives["needed"]
-    return f"The {count:,} labelled negatives are too few: this purity needs about {needed:,}."
 
 
 def _count(number: int, noun: str) -> str:
