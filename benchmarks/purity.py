@@ -4,7 +4,6 @@ Each fit is a fresh labelled set, and its pools hold only stars that it never sa
 code behind `select` on arrays, so that hundreds of pools need no files.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +15,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import skysift
-from skysift.domain import Domain
 from skysift.selection.promise import Census, Promise
 from skysift_demo.photometry import simulate_photometry
 
@@ -210,21 +208,15 @@ def cells(rows: list[dict[str, float]]) -> list[str]:
     ]
 
 
-def domain_cost() -> None:
-    table = pq.read_table(DATA / "subdwarfs_sdss.parquet")
-    recipe = skysift.load_recipe(
-        "photometry", {"data.path": table, "data.columns": COLUMNS["subdwarfs_sdss"], "data.label": "label"}
-    )
-    stars = skysift.prepare(recipe).stars
-    for step in skysift.split_steps(recipe)[1]:
-        stars = step.apply(stars, step.learn(stars))
-    domain, pool = Domain.learn(stars), stars.take(np.arange(250_000) % len(stars))
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        domain.locate(pool)
-        times.append(time.perf_counter() - start)
-    print(f"\nDomain check, {len(stars.feature_names)} features: {min(times) * 4:.2f} microseconds a row")
+def report_false_lists() -> None:
+    given = defaultdict(list)
+    for group, labelled, pool in barren_trials():
+        rows = dict(outcomes(labelled, pool, background=True))
+        given[group].append([rows[str(asked)]["given"] for asked in ASKED])
+    print("\n## No positives in the background or the pool\n")
+    print("| Background | Pools | Lists at 0.5 | At 0.8 | At 0.9 |\n|---|---|---|---|---|")
+    for group, lists in given.items():
+        print(f"| {group} | {len(lists)} | {' | '.join(map(str, np.sum(lists, axis=0)))} |")
 
 
 def main() -> None:
@@ -233,12 +225,11 @@ def main() -> None:
     report("rr_lyrae_sdss", real_trials("rr_lyrae_sdss", (0.001, 0.002, 0.004)))
     report("subdwarfs_gaia_ps1", real_trials(GAIA, (0.02, 0.1)))
     report("Positives hidden in the background", background_trials(), background=True)
-    report("No positives in the background or the pool", barren_trials(), background=True)
+    report_false_lists()
     report("Trained without white dwarfs", shifted_trials("subdwarfs_sdss", "white dwarf", (1, 0.1, 0.03)))
     report("Trained without quasars", shifted_trials("subdwarfs_sdss", "quasar", (1,)))
     report("Gaia, trained without white dwarfs", shifted_trials(GAIA, "white dwarf", (1, 0.1, 0.03)))
     report("Gaia, trained without cataclysmic variables", shifted_trials(GAIA, "cataclysmic", (1, 0.3)))
-    domain_cost()
 
 
 if __name__ == "__main__":
