@@ -70,6 +70,12 @@ def test_scalers_use_the_training_rows_constants(step, expected):
     )
 
 
+def test_a_constant_feature_is_not_magnified():
+    state = Standardise().learn(Magnitudes().apply(stars_of("a", a=[0.1] * 7), {}))
+    scaled = Standardise().apply(Magnitudes().apply(stars_of("a", a=0.3), {}), state)
+    assert scaled.matrix[0, 0] == pytest.approx(0.2)
+
+
 def test_rotated_colours_let_shallow_trees_follow_a_tilted_locus():
     stars, random = toy_stars(1500), np.random.default_rng(0)
     stars["g"] = stars["r"] + random.normal(0, 0.5, len(stars))

@@ -45,3 +45,9 @@ def test_missing_and_constant_features_do_no_harm():
     x = np.column_stack([points(100), np.ones(100), np.full(100, np.nan)])
     x[::10, 1] = np.nan
     assert fitted(x, 2 * x[:, 0]).predict(x) == pytest.approx(2 * x[:, 0], abs=0.1)
+
+
+def test_a_feature_that_was_constant_in_training_changes_no_value():
+    x = np.column_stack([points(70)[:, 0], np.full(70, 0.1)])
+    model = fitted(x, x[:, 0])
+    assert model.predict(np.array([[0.5, 0.1], [0.5, 0.3]])) == pytest.approx([0.5, 0.5], abs=0.01)

@@ -17,7 +17,9 @@ class Standardise(Scaling):
 
     def learn(self, stars: Stars) -> State:
         x = np.ma.masked_invalid(stars.matrix)
-        return _constants(x.mean(axis=0), x.std(axis=0))
+        return _constants(
+            x.mean(axis=0), x.std(axis=0) * (x.ptp(axis=0) > 0)
+        )  # A constant's is only rounding.
 
 
 class MinMax(Scaling):
@@ -25,7 +27,7 @@ class MinMax(Scaling):
 
     def learn(self, stars: Stars) -> State:
         x = np.ma.masked_invalid(stars.matrix)
-        return _constants(x.min(axis=0), x.max(axis=0) - x.min(axis=0))
+        return _constants(x.min(axis=0), x.ptp(axis=0))
 
 
 class L2Normalise(Scaling):

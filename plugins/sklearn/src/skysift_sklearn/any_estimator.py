@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 import sklearn
 import skops.io
-from skops.io.exceptions import UntrustedTypesFoundException
 
 from skysift import InputError, Model, State, Task
 
@@ -24,9 +23,9 @@ class SkopsModel(Model):
                 f"The model was trained with scikit-learn {wrote}, and {sklearn.__version__} may read it "
                 f"wrongly. Install scikit-learn=={wrote}, or train again."
             )
-        try:
-            return skops.io.loads(state["estimator"], trusted=list(self.trusted))
-        except UntrustedTypesFoundException as error:
+        if untrusted := sorted({*skops.io.get_untrusted_types(data=state["estimator"])} - {*self.trusted}):
             raise InputError(
-                f"{error} Only the plugin can allow them, in {type(self).__name__}.trusted."
-            ) from None
+                f"The model holds types that are not trusted: {', '.join(untrusted)}. If they are safe "
+                f"to load, the plugin's author can add them to {type(self).__name__}.trusted."
+            )
+        return skops.io.loads(state["estimator"], trusted=list(self.trusted))

@@ -65,7 +65,9 @@ class _Trainer(KernelExpansion):
     def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         chosen = self._choose_centres(y)
         known = np.ma.masked_invalid(x.astype(float))
-        spread = known.std(axis=0).filled(0) if self.options.standardise else np.ones(x.shape[1])
+        # Rounding gives a constant a deviation of its own, which would magnify it without limit.
+        deviation = (known.std(axis=0) * (known.ptp(axis=0) > 0)).filled(0)
+        spread = deviation if self.options.standardise else np.ones(x.shape[1])
         stretch = np.diag(1 / np.where(spread > 0, spread, np.inf))
         for refits_left in range(self.options.refits, -1, -1):
             self.state = {"mean": known.mean(axis=0).filled(0), "stretch": stretch}

@@ -49,19 +49,18 @@ class Trainer:
 
     def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         missing = np.isnan(x)
-        gappy = np.flatnonzero(missing.any(axis=0))
         # Features that go missing together, as a band's colours do, share one marker.
-        first = np.unique(missing[:, gappy], axis=1, return_index=True)[1] if len(gappy) else gappy
+        first_with = {missing[:, at].tobytes(): at for at in np.flatnonzero(missing.any(axis=0))[::-1]}
+        marked = np.array([first_with[gaps] for gaps in sorted(first_with)], np.intp)
         median = np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0)
-        state: dict[str, Any] = {"median": median, "marked": gappy[first], "x": (0.0, 1.0), "y": (0.0, 1.0)}
+        state: dict[str, Any] = {"median": median, "marked": marked, "x": (0.0, 1.0), "y": (0.0, 1.0)}
         if self.model.scale:
             state["x"] = _centre_and_spread(_prepared(x, state))
             if not self.context.task.classes:
                 centre, spread = state["y"] = _centre_and_spread(y)
                 y = (y - centre) / spread
-        self.state = state | {
-            "arrays": self.model.fit_arrays(_prepared(x, state), y, sample_weight, self.context)
-        }
+        state["arrays"] = self.model.fit_arrays(_prepared(x, state), y, sample_weight, self.context)
+        self.state = state
         return self
 
 
@@ -96,5 +95,4 @@ def _prepared(x: np.ndarray, state: State) -> np.ndarray:
 
 
 def _centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    spread = values.std(axis=0)
-    return values.mean(axis=0), np.where(np.ptp(values, axis=0) > 0, spread, 1)
+    return values.mean(axis=0), np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)

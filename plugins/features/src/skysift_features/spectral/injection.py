@@ -36,9 +36,8 @@ def inject_lines(
         wavelengths, stretch = spectra.wavelengths(row), 1 + redshift[row]
         for line, share in shares:
             centre = np.asarray(line.wavelength * stretch)
-            offset = (
-                wavelengths - (centre if spectra.medium == "vacuum" else vacuum_to_air(centre))
-            ) / stretch
+            centre = centre if spectra.medium == "vacuum" else vacuum_to_air(centre)
+            offset = (wavelengths - centre) / stretch
             near = abs(offset) < 6 * line.sigma(resolving_power)
             depth = widths[row] * share * gaussian(offset[near], line.sigma(resolving_power))
             flux[row, near] *= np.maximum(1 - depth, 0)
