@@ -8,7 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from astropy.io import fits
+from pyarrow import csv
 
 import skysift
 from spectra_accuracy import CATALOGUE, SPECTRA, semi_synthetic
@@ -26,9 +29,9 @@ def astropy_rate(files):
     return len(files) / (time.perf_counter() - started)
 
 
-def predict(model, folders, workers):
+def predict(model, arguments, workers):
     """Seconds for the whole command, and its peak memory in MiB. One worker is held to one core."""
-    command = [sys.executable, "-m", "skysift", "predict", model, *folders, "--workers", str(workers)]
+    command = [sys.executable, "-m", "skysift", "predict", model, *arguments, "--workers", str(workers)]
     cores = sorted(os.sched_getaffinity(0))[:workers]
     started = time.perf_counter()
     process = subprocess.Popen(
@@ -45,6 +48,20 @@ def predict(model, folders, workers):
         time.sleep(0.02)
     assert process.returncode == 0, command
     return time.perf_counter() - started, peak / 1024
+
+
+def catalogue_memory(model, folder):
+    """What a simulated catalogue the size of a whole release adds to one worker's peak."""
+    random, path, blocks, rows = np.random.default_rng(0), model.with_name("release.csv"), 20, 500_000
+    ranges = {"ra": (0, 360), "dec": (-10, 80), "snrg": (1, 200), "snrr": (1, 200), "z": (-1e-3, 1e-3)}
+    ranges |= {"teff": (3500, 8000), "logg": (1, 5), "feh": (-2, 0.5)}
+    block = pa.table({name: random.uniform(*ends, rows).round(6) for name, ends in ranges.items()})
+    obsids = 101_001 + 97 * random.permutation(blocks * rows).reshape(blocks, rows)
+    csv.write_csv(pa.concat_tables(block.append_column("obsid", [obsid]) for obsid in obsids), path)
+    without, joined = (
+        predict(model, [folder, *more], 1)[1] for more in ([], [f"--set=pool.catalogue={path}"])
+    )
+    print(f"A catalogue of {obsids.size:,} rows: {joined:.0f} MiB, against {without:.0f} without", flush=True)
 
 
 def main(scratch):
@@ -72,6 +89,8 @@ def main(scratch):
                 f"two {count / two:.0f}/s, {one / two:.2f}x one",
                 flush=True,
             )
+        if recipe == "barium-stars":
+            catalogue_memory(model, original)
 
 
 if __name__ == "__main__":

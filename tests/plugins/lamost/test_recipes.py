@@ -124,7 +124,7 @@ def test_an_abundance_from_a_masked_line_is_doubtful(lines, tmp_path):
     stars = simulate_spectra(np.zeros(2), seed=3)
     stars.spectra.ivar[1, abs(stars.spectra.wavelengths(1) - 4555) < 6] = 0
     write_lamost_files(stars, tmp_path)
-    table = skysift.abundances(Table({"id": stars.id.to_pylist()}), tmp_path, barium=lines[:1])
+    table = skysift.abundances(Table({"id": stars.id.to_pylist()}), tmp_path, barium=lines[0])
     assert [str(flags) == "doubtful_abundance" for flags in table["flags"]] == [False, True]
 
 

@@ -37,7 +37,7 @@ _EMPTY = pa.schema(
     {"id": pa.string(), "flags": pa.string(), **dict.fromkeys(_VALUES, pa.float64())}
 ).empty_table()
 
-Models = Sequence[str | Path | TrainedModel]
+ModelLike = str | Path | TrainedModel
 
 
 def abundances(
@@ -45,8 +45,8 @@ def abundances(
     spectra: Any,
     output: str | Path | None = None,
     *,
-    barium: Models = (),
-    strontium: Models = (),
+    barium: ModelLike | Sequence[ModelLike] = (),
+    strontium: ModelLike | Sequence[ModelLike] = (),
     workers: int | None = None,
     settings: Settings | None = None,
 ) -> "Table":
@@ -56,7 +56,11 @@ def abundances(
     `barium_lines_disagree` or `strontium_lines_disagree`. A candidate with no value gains `no_abundance`;
     one with a masked line, or unlike a model's training stars, gains `doubtful_abundance`.
     """
-    given = [*(("barium", model) for model in barium), *(("strontium", model) for model in strontium)]
+    given = [
+        (element, model)
+        for element, models in {"barium": barium, "strontium": strontium}.items()
+        for model in ([models] if isinstance(models, ModelLike) else models)
+    ]
     if not given:
         raise InputError("abundances: no model. Give --barium or --strontium, once for each line's model.")
     models = [_abundance_model(model).for_pool(settings) for _, model in given]
@@ -98,7 +102,7 @@ def abundances(
     return result
 
 
-def _abundance_model(given: str | Path | TrainedModel) -> TrainedModel:
+def _abundance_model(given: ModelLike) -> TrainedModel:
     model = load(given)
     if model.task.kind != "regression":
         raise InputError(f"{given}: is a classifier. Train barium-abundance or strontium-abundance for this.")

@@ -55,7 +55,7 @@ def _expand(given: Input) -> list[str]:
         raise InputError("lamost reads spectrum files, not a table. Give the table as data.catalogue.")
     # A pattern such as dr10/**/* matches folders, their files again, and whatever else lies there.
     matches = expand(given)
-    folders = {path for path in matches if path.is_dir()}
+    folders = {path for path in matches if not _is_named(path.name, _SPECTRA) and path.is_dir()}
     wanted = [path for path in matches if path in folders or _is_named(path.name, _SPECTRA + _ARCHIVES)]
     return [str(path) for path in wanted or matches if not folders or folders.isdisjoint(path.parents)]
 

@@ -147,10 +147,8 @@ def _row_layout(cards: bytes) -> np.dtype:
         (pixels,) = {row[name].shape[0] for name in ("FLUX", "IVAR", "ANDMASK")}
     except (KeyError, ValueError):
         raise NoSpectrum("unknown_layout") from None
-    if (header.number(b"NAXIS1"), header.number(b"NAXIS2")) != (
-        row.itemsize,
-        1,
-    ) or not 0 < pixels <= MOST_PIXELS:
+    one_row = (header.number(b"NAXIS1"), header.number(b"NAXIS2")) == (row.itemsize, 1)
+    if not (one_row and 0 < pixels <= MOST_PIXELS):
         raise NoSpectrum("unknown_layout")
     return row
 
