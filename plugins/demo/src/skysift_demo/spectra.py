@@ -41,12 +41,10 @@ def simulate_spectra(added_barium: np.ndarray, seed: int) -> Stars:
         np.interp(WAVELENGTHS / (1 + redshift), WAVELENGTHS, depth)
         for redshift, depth in zip(columns["redshift"], depths, strict=True)
     ]
-    planck = WAVELENGTHS**-5 / np.expm1(
-        10 * SECOND_RADIATION_CONSTANT / WAVELENGTHS / columns["teff"][:, None]
-    )
-    flux = (1000 * planck / planck.mean(axis=1, keepdims=True) * np.exp(-np.array(shifted))).astype(
-        np.float32
-    )
+    teff = columns["teff"][:, None]
+    planck = WAVELENGTHS**-5 / np.expm1(10 * SECOND_RADIATION_CONSTANT / WAVELENGTHS / teff)
+    continuum = 1000 * planck / planck.mean(axis=1, keepdims=True)
+    flux = (continuum * np.exp(-np.array(shifted))).astype(np.float32)
     noise = flux[:, 900:1400].mean(axis=1, keepdims=True) / columns["snr_g"][:, None]
     gap = abs(np.arange(PIXELS) - random.integers(PIXELS, size=(count, 1))) < 5
     ivar = (~gap / noise**2).astype(np.float32)

@@ -21,11 +21,6 @@ def write_inputs(folder: Path) -> set[int]:
     simulated = {"note": "Simulated by skysift demo. No star in this file is real."}
     labelled, pool = simulate_photometry(15_000, 0.06, seed=1), simulate_photometry(40_000, 0.015, seed=2)
     label = pc.equal(labelled["kind"], "hot subdwarf").cast("int16")
-    write_table(
-        labelled.drop_columns("kind").append_column("label", label),
-        folder / "simulated-labelled.fits",
-        (),
-        simulated,
-    )
-    write_table(pool.drop_columns("kind"), folder / "simulated-pool.parquet", (), simulated)
+    for table, key in (labelled.append_column("label", label), "data.path"), (pool, "pool.path"):
+        write_table(table.drop_columns("kind"), folder / str(SETTINGS[key]), (), simulated)
     return set(pool.filter(pc.equal(pool["kind"], "hot subdwarf"))["source_id"].to_pylist())

@@ -6,21 +6,14 @@ to leaf k + 1. That needs no branch, and with each feature reduced to its rank a
 handles 32 stars an instruction.
 """
 
-from functools import cached_property
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from skysift_lightgbm.forest import Forest, read_numbers
 from skysift_lightgbm.kernel import sum_leaves
 
-if TYPE_CHECKING:
-    import lightgbm
-
 
 class Trees:
     def __init__(self, text: str) -> None:
-        self.text = text
         header, _, trees = text.partition("\nTree=")
         self.features = read_numbers("max_feature_idx", header, int).item() + 1
         self.outputs = read_numbers("num_tree_per_iteration", header, int).item()
@@ -37,10 +30,3 @@ class Trees:
         return sums[0] if self.outputs == 1 else sums.T
 
     decision_function = predict
-
-    @cached_property
-    def booster(self) -> "lightgbm.Booster":
-        """LightGBM's own form, for inspection. Scoring never imports LightGBM."""
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text)

@@ -31,9 +31,8 @@ class InterpolationAugment(Augmenter):
 
 def _shifted(spectra: Spectra, offset: float) -> Spectra:
     """Each pixel takes the flux found `offset` pixels on. Next to a bad pixel it keeps its own."""
-    neighbour = (np.arange(spectra.flux.shape[1]) + (1 if offset > 0 else -1)).clip(
-        0, spectra.flux.shape[1] - 1
-    )
+    pixels = np.arange(spectra.flux.shape[1])
+    neighbour = (pixels + (1 if offset > 0 else -1)).clip(0, pixels[-1])
     usable = (spectra.ivar > 0) & (spectra.ivar[:, neighbour] > 0)
     change = usable * (spectra.flux[:, neighbour] - spectra.flux)
     return replace(spectra, flux=spectra.flux + abs(offset) * change)
