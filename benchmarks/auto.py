@@ -8,7 +8,7 @@ AutoGluon is a peer, not a dependency. Give it an environment of its own:
     AUTOGLUON_PYTHON=../autogluon/bin/python python benchmarks/auto.py
 
 It takes 35 minutes. Each result is kept in build/auto as it comes, and is not run again: remove that folder
-to start afresh. Name parts, such as rr_lyrae_sdss:0 or lamost:feh, to run only those.
+to start afresh. Name parts, such as rr_lyrae_sdss:0, lamost:feh or scoring, to run only those.
 """
 
 import json
@@ -22,6 +22,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
+from threadpoolctl import threadpool_limits
 
 import skysift
 
@@ -36,6 +37,7 @@ SETS = {
     "rr_lyrae_sdss": ("photometry", {"data.columns": "u_g,g_r,r_i,i_z", "data.id": "row"}, 3),
     "star_galaxy_quasar_sdss": ("photometry", {"data.columns": "u,g,r,i,z", "data.id": "name"}, 1),
 }
+METHODS = {"default": {}, "auto": {"model.use": "auto"}}
 LAMOST = {"metal_poor": "data.label", "giant": "data.label", "feh": "data.target"}
 PARTS = [f"{name}:{split}" for name, (*_, splits) in SETS.items() for split in range(splits)]
 PARTS += [f"lamost:{answer}" for answer in LAMOST]
@@ -61,15 +63,13 @@ def photometric(name: str, split: int, folder: Path) -> dict:
     result = {"y": labelled.y[tested].tolist()}
 
     rows[~tested].to_parquet(folder / "labelled.parquet", index=False)
-    for method, model in {"default": {}, "auto": {"model.use": "auto"}}.items():
+    for method, model in METHODS.items():
         trained, seconds = train(
             recipe, settings | model | {"data.path": folder / "labelled.parquet"}, folder
         )
-        started = time.perf_counter()
         scores = trained.predict(rows[tested].drop(columns="label")).to_pandas()
         result[method] = {
             "seconds": seconds,
-            "rows_a_second": len(scores) / (time.perf_counter() - started),
             "models": trained.recipe.model.component.remarks(),
             "scores": scores.filter(regex="^probability").to_numpy().tolist(),
         }
@@ -90,7 +90,7 @@ def lamost(answer: str, folder: Path) -> dict:
     """Out-of-fold scores, on the same five folds."""
     settings = {"data.path": DATA / "lamost_dr10", "data.catalogue": DATA / "lamost_dr10.parquet"}
     result = {}
-    for method, model in {"default": {}, "auto": {"model.use": "auto"}}.items():
+    for method, model in METHODS.items():
         trained, seconds = train("spectra", settings | model | {LAMOST[answer]: answer}, folder)
         result["y"] = trained.training.y.tolist()
         result[method] = {
@@ -99,6 +99,22 @@ def lamost(answer: str, folder: Path) -> dict:
             "scores": trained.training.score[:, None].tolist(),
         }
     return result
+
+
+def scoring() -> None:
+    """Rows a second on one core, for the SDSS subdwarf models on the three-class set's stars."""
+    recipe, settings, _ = SETS["subdwarfs_sdss"]
+    settings = settings | {"data.label": "label", "data.path": DATA / "subdwarfs_sdss.parquet"}
+    pool = pd.read_parquet(DATA / "star_galaxy_quasar_sdss.parquet")
+    for method, model in METHODS.items():
+        with TemporaryDirectory() as scratch:
+            trained, seconds = train(recipe, settings | model, Path(scratch))
+        with threadpool_limits(1):
+            trained.predict(pool[:10])
+            started = time.perf_counter()
+            rate = len(trained.predict(pool)) / (time.perf_counter() - started)
+        print(f"scoring, {method}: {rate:,.0f} rows/s, after {seconds:.0f} s of training")
+        print(*trained.recipe.model.component.remarks(), sep="\n")
 
 
 def measure(y: np.ndarray, scores: np.ndarray) -> float:
@@ -118,11 +134,8 @@ def report(title: str, results: list[dict]) -> None:
     for method in methods:
         values = [measure(np.array(one["y"]), np.array(one[method]["scores"])) for one in results]
         seconds = [one[method]["seconds"] for one in results]
-        rate = np.mean([one[method].get("rows_a_second", 0) for one in results])
-        print(
-            f"  {method:10} {np.mean(values):.4f}  ({', '.join(f'{value:.4f}' for value in values)})"
-            f"  {min(seconds):.0f} to {max(seconds):.0f} s" + (f", scores {rate:,.0f} rows/s" if rate else "")
-        )
+        each = ", ".join(f"{value:.4f}" for value in values)
+        print(f"  {method:10} {np.mean(values):.4f}  ({each})  {min(seconds):.0f} to {max(seconds):.0f} s")
     gaps = []
     for one in results:
         y, ours, theirs = np.array(one["y"]), np.array(one["auto"]["scores"]), np.array(one[peer]["scores"])
@@ -148,7 +161,10 @@ def run(part: str) -> dict:
 
 
 if __name__ == "__main__":
-    results = {part: run(part) for part in sys.argv[1:] or PARTS}
+    asked = sys.argv[1:] or ["scoring", *PARTS]
+    if "scoring" in asked:
+        scoring()
+    results = {part: run(part) for part in asked if part != "scoring"}
     for title in [*SETS, *(f"lamost:{answer}" for answer in LAMOST)]:
         if parts := [result for part, result in results.items() if part.startswith(title)]:
             report(title, parts)

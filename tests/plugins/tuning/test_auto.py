@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from sklearn.metrics import average_precision_score
 
 import skysift
 from skysift import FitContext, InputError, Pipeline, Sample, Task, load_recipe
+from skysift_tuning.auto import chooser
 from skysift_tuning.auto.cells import Cells
 from skysift_tuning.auto.contenders import Contender
 from skysift_tuning.auto.line_up import Runner, line_up
@@ -141,6 +143,16 @@ def test_a_saved_model_scores_each_star_alone_and_with_a_band_missing(tmp_path):
 def test_a_budget_already_spent_gives_one_quick_model():
     model = train(toy_stars(), {"use": "auto", "budget": 1e-3})
     assert [(one.name, one.bags) for one in model.recipe.model.component.choices] == [("quick trees", 1)] * 2
+
+
+def test_folds_that_run_over_their_plans_leave_the_last_its_share(monkeypatch):
+    clock, plans = SimpleNamespace(now=1.0, monotonic=lambda: clock.now), []
+    monkeypatch.setattr(chooser, "time", clock)
+    for fold in range(5):
+        plans.append(chooser.Chooser(FitContext(TWO, fold=fold, folds=5, started=1.0), 1, budget=60).seconds)
+        clock.now += plans[-1] + 4
+    assert plans[4] == pytest.approx(plans[1])
+    assert clock.now - 1 == pytest.approx(chooser.FITTING_SHARE * 60)
 
 
 def test_the_shell_says_what_was_chosen(cli, tmp_path):

@@ -6,9 +6,6 @@ from skysift import State, Task, estimator_scores
 from skysift_tuning.auto.contenders import Choice
 from skysift_tuning.auto.views import Views
 
-# Few enough that a kernel's or a network's working arrays stay in the processor's cache.
-SCORED_TOGETHER = 1024
-
 
 class Blend:
     """A weighted mean of margins, or of values."""
@@ -24,15 +21,11 @@ class Blend:
         ]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        blocks = np.split(x, range(SCORED_TOGETHER, len(x), SCORED_TOGETHER))
-        return np.concatenate([self._score(block) for block in blocks])
-
-    decision_function = predict
-
-    def _score(self, x: np.ndarray) -> np.ndarray:
         views, terms = self.views.of(x, self.wanted), []
         for choice, weight, bags in self.parts:
             shown = choice.matrix(views)
             terms += [weight / len(bags) * estimator_scores(bag, self.task, shown) for bag in bags]
         # np.sum would add one star's terms in another order than many stars'.
         return sum(terms[1:], terms[0])
+
+    decision_function = predict

@@ -70,7 +70,7 @@ def _search(cells: Cells, places: np.ndarray, squares: np.ndarray) -> None:
                     to_star[star] += (stars[star] - at) ** 2
             for square in to_star:
                 to_star[nearer] = square
-                nearer += square < bound
+                nearer += int(square < bound)
             for square in to_star[:nearer]:
                 for rank in range(count):
                     better[rank + 1] = min(best[rank + 1], max(best[rank], square))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -21,16 +21,34 @@ FEWEST_RACE_ROWS, MOST_RACE_ROWS = 3_000, 7_000
 MOST_BAGS = 3
 
 
+@dataclass
+class EarlierFolds:
+    """What one training has learned of time. Of its folds' scores nothing is kept."""
+
+    began: float
+    planned: list[float] = field(default_factory=list)
+    costs: dict[str, float] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=1)
+def _earlier_folds(training_started: float) -> EarlierFolds:
+    return EarlierFolds(time.monotonic())
+
+
 class Chooser:
     def __init__(self, context: FitContext, threads: int, budget: float) -> None:
         self.context, self.threads, self.started = context, threads, time.monotonic()
-        # Earlier folds may have run over, or, as in `compare`, somewhere else.
+        self.earlier = earlier = _earlier_folds(context.started)
         fair = (context.started + FITTING_SHARE * budget - self.started) / (context.folds - context.fold)
-        self.seconds = min(fair, budget / context.folds)
+        # Features and scoring take time too. Unless each fold allows for it, the last is left with none.
+        overrun = max(self.started - earlier.began - sum(earlier.planned), 0) / max(len(earlier.planned), 1)
+        # In `compare`, the earlier folds ran somewhere else.
+        self.seconds = max(min(fair - overrun, budget / context.folds), 0)
+        earlier.planned.append(self.seconds)
 
     def choose(self, runners: list[Runner], mine: Mine, pilot_cost: float, spread: Callable) -> list[Choice]:
         """`pilot_cost` is the seconds a row that the first runner took. `spread` is a parallel `map`."""
-        timed, unit = _costs_timed(self.context.started), pilot_cost / runners[0].cost
+        timed, unit = self.earlier.costs, pilot_cost / runners[0].cost
         runners = [replace(one, cost=timed.get(one.contender.name, one.cost * unit)) for one in runners]
         # Few enough rows that the leading contenders can all enter.
         affordable = FIRST_LAP * self.seconds / self._cost(runners[:6])
@@ -67,9 +85,3 @@ class Chooser:
         """Seconds a row to fit them all."""
         costs = [runner.cost for runner in runners]
         return max(sum(costs) / self.threads, *costs)
-
-
-@lru_cache(maxsize=1)
-def _costs_timed(training_started: float) -> dict[str, float]:
-    """What one training's earlier folds learned of the contenders' speed. Of their scores nothing is kept."""
-    return {}

@@ -53,7 +53,7 @@ def race(
     task = context.task
     classes = [sample.y == at for at in range(len(task.classes))] or [np.ones(len(sample), bool)]
     laps = min(LAPS, *(len(np.unique(sample.star[rows])) for rows in classes))
-    if laps < 2 or len(runners) < 2:
+    if laps < 2 or len(runners) < 2 or time.monotonic() > entries_close:
         return runners[:1]
     lap_of, unseen = deal_folds(sample.star, sample.y, task, laps, context.seed), list[np.ndarray]()
     for number in range(laps):
