@@ -107,6 +107,12 @@ def test_stars_that_one_cell_cannot_use_are_left_out_of_all():
     assert by(board, "case", "average-precision")["colours"] == alone
 
 
+def test_a_cell_is_not_charged_for_loading_its_library(monkeypatch):
+    fit, seconds = Variant.fit, iter([3, 0.1, 0.1, 0.1, 0.1, *[0.2] * 5])
+    monkeypatch.setattr(Variant, "fit", lambda self, fold: replace(fit(self, fold), seconds=next(seconds)))
+    assert by(compare(vary=MODELS), "model.use", "seconds") == {"logistic": 0.5, "ridge": 1.0}
+
+
 def test_a_cell_that_fails_loses_no_other():
     board = compare(vary={"model.use": ["logistic", "knn", "line-evidence"]}, resampler="class-weight")
     assert list(board["verdict"]) == ["best", "failed", "failed"]

@@ -21,7 +21,7 @@ class Cell:
     settings: Settings
     failure: str = ""
     seconds: float = 0
-    """Of fitting and scoring, summed over the folds."""
+    """Of fitting and scoring all the folds."""
     resumed: bool = False
     metrics: dict[str, float] = field(default_factory=dict)
     headline: Measured = field(init=False)
@@ -83,7 +83,9 @@ class Study:
         cell.failure = next((fit.failure for fit in fits if fit.failure), "")
         if cell.failure:
             return
-        cell.seconds, cell.resumed = sum(fit.seconds for fit in fits), all(fit.resumed for fit in fits)
+        # Not the sum: a worker's first fit also loads the model's library.
+        cell.seconds = len(fits) * float(np.median([fit.seconds for fit in fits]))
+        cell.resumed = all(fit.resumed for fit in fits)
         with cell.failing_alone():
             evaluation = variant.evaluation(fits)
             cell.metrics = {name: one.measure(evaluation.predictions) for name, one in self.metrics.items()}

@@ -55,7 +55,7 @@ class Tuned:
         return pa.Table.from_pylist(
             [
                 {"trial": at, "state": trial.state, "search_score": trial.score, "folds": trial.folds}
-                | {key: spelled(trial.settings.get(key, "")) for key in self.search.space}
+                | {key: spelled(trial.settings.get(key, "")) for key in self.search.proposals.space}
                 | {"seconds": trial.seconds, "cause": trial.cause}
                 for at, trial in enumerate(self.search.trials)
             ]

@@ -18,12 +18,7 @@ from skysift_tuning.tune.space import Space
 from skysift_tuning.variants import Fit, Variant, describe_failure
 
 FINISHED, PRUNED, FAILED, OUT_OF_TIME = "finished", "pruned", "failed", "out of time"
-OPTUNA_STATES = {
-    FINISHED: TrialState.COMPLETE,
-    PRUNED: TrialState.PRUNED,
-    FAILED: TrialState.FAIL,
-    OUT_OF_TIME: TrialState.FAIL,
-}
+OPTUNA_STATES = {FINISHED: TrialState.COMPLETE, PRUNED: TrialState.PRUNED}
 
 
 @dataclass
@@ -49,7 +44,7 @@ class Search:
     """Trial 0 is the recipe as it stands."""
 
     def __init__(self, recipe: Recipe, options: Tune, space: Space) -> None:
-        self.started, self.options, self.space = time.monotonic(), options, space
+        self.started, self.options = time.monotonic(), options
         self.recipe = recipe.with_settings({"evaluate.holdout": options.holdout})
         self.proposals = Proposals(options, space, recipe.seed)
         self.readings = {preparation_of(self.recipe): read(self.recipe)}
@@ -70,7 +65,8 @@ class Search:
         )
         for asked, settings in progress(self.proposals.ask(study), "Trials", self.proposals.count):
             self.trials.append(trial := self._try(settings, asked, fitter))
-            study.tell(asked, trial.score if trial.state == FINISHED else None, OPTUNA_STATES[trial.state])
+            score = trial.score if trial.state == FINISHED else None
+            study.tell(asked, score, OPTUNA_STATES.get(trial.state, TrialState.FAIL))
             if self._out_of_time() or self._hopeless():
                 break
         if all(trial.cause for trial in self.trials[1:]):
