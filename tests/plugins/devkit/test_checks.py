@@ -10,12 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from pydantic import ConfigDict, PrivateAttr
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import skysift
 from skysift import Entry, InputError, Record, Stars
 from skysift.tables import read_table
 from skysift_devkit.conformance import checks
 from skysift_devkit.promises import PROMISES
+from skysift_sklearn.any_estimator import SkopsModel
 
 WRONG = []
 unseeded = np.random.default_rng()
@@ -171,6 +175,27 @@ class ClaimsTooMuch(Model):
     tasks: ClassVar = frozenset({"binary", "multiclass"})
 
 
+@breaks("model", "loads", "binary, multiclass, regression")
+class NamesNoTask(Model):
+    """With no task to try it on, every check of a run would pass."""
+
+    tasks: ClassVar = frozenset({"classification"})
+
+
+@breaks("model", "output", "keep the columns in y's order")
+class SwapsTwoClasses(Model):
+    tasks: ClassVar = frozenset({"multiclass"})
+
+    def score(self, x, weight):
+        return np.outer(weight * x[:, 0], [0, -1, 1])
+
+
+@breaks("model", "output", "unrelated")
+class LearnsNothing(Model):
+    def score(self, x, weight):
+        return np.sin(1000 * x[:, 0])
+
+
 @breaks("model", "input", "sample.x differs")
 class FillsInPlace(Model):
     def learn(self, x):
@@ -182,6 +207,12 @@ class FillsInPlace(Model):
 class IgnoresTheSeed(Model):
     def learn(self, x):
         return -unseeded.uniform(1, 2)
+
+
+@breaks("model", "output", "trusted")
+class TrustsTooLittle(SkopsModel):
+    def build(self, context):
+        return make_pipeline(SimpleImputer(), LogisticRegression())
 
 
 @breaks("model", "saving", "unlike fitted")
@@ -197,6 +228,12 @@ class Pickles(Model):
 
     def load(self, state, task):
         return Estimator(self, pickle.loads(state["weight"]))
+
+
+@breaks("model", "saving", "holds a pickle")
+class PicklesIntoAnArray(Pickles):
+    def save(self, estimator):
+        return {"weight": np.frombuffer(pickle.dumps(estimator.weight), np.uint8)}
 
 
 @breaks("model", "saving", "holds a Estimator")
@@ -240,6 +277,12 @@ class Graph(skysift.StarGraph):
 class CountsFromOne(Builder):
     def link(self, colour, known):
         return super().link(colour, known) + 1
+
+
+@breaks("graph", "output", "no edge")
+class LinksNothing(Builder):
+    def link(self, colour, known):
+        return np.full((len(colour), 3), -1)
 
 
 @breaks("graph", "saving", "other edges")
@@ -357,6 +400,12 @@ class IgnoresKeep(Source):
         return super().pieces(inputs)
 
 
+@breaks("source", "output", "raise InputError if there is none")
+class CrashesOnKeep(Source):
+    def pieces(self, inputs, keep=()):
+        return super().pieces(inputs, [{}[name] for name in keep])
+
+
 @breaks("source", "input", "wrote to its input")
 class RewritesItsFile(Source):
     def read_file(self, file):
@@ -438,6 +487,10 @@ def test_hooks_that_import_a_library_fail_the_listing_check(offer, tmp_path, mon
     status, detail = verdicts()["listing"]
     assert status == "failed"
     assert "imports numpy just to list heavy" in detail
+
+
+def test_a_resampler_that_does_nothing_has_not_passed():
+    assert checks("smote", options={"ratio": 0.01})[-1].verdict().status == "skipped"
 
 
 def test_every_check_is_shown_to_fail():

@@ -35,6 +35,7 @@ def test_a_reader_who_follows_the_page_finds_the_planted_stars(sandbox):
 
     assert "skipped" not in printed
     assert "Hello, Vega" in printed
+    assert "read by the source json-lines" in printed
     pool, found = (
         Table.read(sandbox.folder / name) for name in ("simulated-pool.fits", "results/candidates.fits")
     )

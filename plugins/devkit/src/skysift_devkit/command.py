@@ -57,13 +57,14 @@ def check_command(
     # A source's own messages name its options as a recipe does.
     options = {key.removeprefix("data."): value for key, value in parse_settings(settings).items()}
     given = {"inputs": inputs, "options": options, "after": after, "columns": columns}
-    counts, heading = Counter[str](), ""
+    counts, heading, last = Counter[str](), "", ""
     for check in checks(name, **{key: value for key, value in given.items() if value}):
         if heading != (heading := f"{check.subject.entry.kind} {check.subject.entry.name}"):
             say(heading)
         status, detail = check.verdict()
         counts[status] += 1
-        say(f"  {status:8}{check.name:11}{detail}")
+        say(f"  {status:8}{check.name:11}{'As above.' if detail == last else detail}")
+        last = detail
     print_counts("Checks", counts)
     if counts["failed"]:
         raise InputError(f"{name} fails {counts['failed']} of its checks. Each says above how to fix it.")

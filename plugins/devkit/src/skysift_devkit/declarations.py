@@ -11,6 +11,7 @@ from pydantic import ValidationError
 import skysift
 from skysift import Component, InputError
 from skysift_devkit.promises import Failed, require
+from skysift_devkit.simulation import TASKS
 
 CONTRACTS: dict[str, tuple[type, ...]] = {
     "source": (skysift.Source,),
@@ -67,6 +68,12 @@ def check_loads(entry: skysift.Entry) -> None:
         )
         lacking = ", ".join(sorted(target.__abstractmethods__))
         require(not lacking, f"{target.__name__} lacks {lacking}.", "Write them.")
+        tasks = getattr(target, "tasks", TASKS)
+        require(
+            tasks and {*tasks} <= {*TASKS},
+            f"{target.__name__}.tasks is {tasks!r}.",
+            f"Make it a frozenset of one or more of {', '.join(TASKS)}.",
+        )
 
 
 def check_declared_options(declared: type[Component]) -> None:

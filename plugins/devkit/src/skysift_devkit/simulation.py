@@ -30,6 +30,9 @@ def simulate(task: Task, more_columns: Sequence[str] = ()) -> Stars:
     heat = random.normal(size=ROWS)
     magnitudes = random.uniform(13, 18, (ROWS, 1)) + random.normal(0, 0.03, (ROWS, len(BANDS)))
     magnitudes -= np.outer(1 - 0.3 * heat, np.linspace(0, 1, len(BANDS)))
+    # Some stars are near twins, in training and held out, so that a graph of any radius has edges.
+    for twins in (slice(100, 120), slice(200, 220)):
+        heat[twins], magnitudes[twins] = heat[:20], magnitudes[:20] + random.normal(0, 5e-4, (20, len(BANDS)))
     magnitudes[::17, -1] = np.nan
     columns = {
         **{name: random.uniform(0.1, 1, ROWS) for name in more_columns},

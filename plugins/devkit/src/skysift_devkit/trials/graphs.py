@@ -40,6 +40,7 @@ class GraphTrial(Trial):
                 f"{name} points outside the training rows.",
                 "List training rows only, and pad with -1. New stars never hear from each other.",
             )
+            require((table >= 0).any(), f"{name} gives no edge at all.", "Link stars, or give an example.")
         json.dumps(self.graph.summary(), default=np.generic.item)
 
     def check_saving(self) -> None:

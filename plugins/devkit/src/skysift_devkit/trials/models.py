@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 
 import skysift
-from skysift import GraphBuilder, Model, estimator_scores
+from skysift import GraphBuilder, InputError, Model, estimator_scores
 from skysift_devkit.comparison import ROUNDING, require_same
 from skysift_devkit.declarations import rebuilt
-from skysift_devkit.promises import require
+from skysift_devkit.promises import Failed, require
 from skysift_devkit.trials.trial import Trial, in_chunks, through_a_file
+
+LEAST_SKILL = 0.25
+"""A correlation with the truth that chance reaches about once in a hundred tries."""
 
 
 class ModelTrial(Trial):
@@ -33,8 +36,11 @@ class ModelTrial(Trial):
             builder = skysift.choose("graph", GraphBuilder, name, "graph").component
             self.graph["graph"] = builder.build(inputs["sample"], self.split.context())
         self.fitted = self._fit(self.component, inputs)
-        self.state = self.component.save(self.fitted)
-        self.loaded = self.component.load(self.state, self.split.task)
+        try:
+            self.state = self.component.save(self.fitted)
+            self.loaded = self.component.load(self.state, self.split.task)
+        except InputError as error:  # Not a refusal of the stars, which would only skip the checks.
+            raise Failed("It cannot load what it saves.", " ".join(str(error).split())) from error
         return self._score(self.loaded, inputs["x"])
 
     def rerun(self) -> np.ndarray:
@@ -54,10 +60,11 @@ class ModelTrial(Trial):
             f"Follow scikit-learn's shapes, or take {task.kind} out of tasks.",
         )
         require(np.isfinite(score).all(), "A score is not finite.", "Fill missing features (NaN) yourself.")
-        last, truth = (score[:, -1], y == len(task.classes) - 1) if by_class else (score, y)
+        # Not the middle class, which no straight line picks out.
+        pairs = [(score[:, at], y == at) for at in (0, len(task.classes) - 1)] if by_class else [(score, y)]
         require(
-            np.ptp(last) > 0 and np.corrcoef(last, truth)[0, 1] > 0,
-            f"For {task.kind}, the scores of plainly different stars are equal, or run backwards.",
+            all(np.ptp(one) > 0 and np.corrcoef(one, truth)[0, 1] > LEAST_SKILL for one, truth in pairs),
+            f"For {task.kind}, the scores of plainly different stars are equal, unrelated, or run backwards.",
             "Score the class searched for, y = 1, higher; with more classes, keep the columns in y's order.",
         )
 

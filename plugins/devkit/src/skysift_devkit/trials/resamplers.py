@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from skysift import Sample, Stars
-from skysift_devkit.comparison import ROUNDING, require_same
-from skysift_devkit.promises import require
+from skysift_devkit.comparison import ROUNDING, difference, require_same
+from skysift_devkit.promises import Skipped, require
 from skysift_devkit.trials.trial import SEED, Trial
 
 
@@ -39,6 +39,8 @@ class ResamplerTrial(Trial):
 
     def check_synthetic(self) -> None:
         given, sample = self.inputs(), self.result
+        if not difference(given, sample):
+            raise Skipped("It returns the simulated sample unchanged. Give it options that make it act.")
         origins = {row.tobytes(): at for at, row in enumerate(given.x)}
         origin = np.array([origins.get(row.tobytes(), -1) for row in sample.x.astype(given.x.dtype)])
         made_up = (origin < 0) | given.synthetic[origin]

@@ -74,12 +74,19 @@ class SourceTrial(Trial):
         require(not off_sky.any(), "A position is off the sky.", "Give ra and dec in degrees.")
         if stars.spectra is not None:
             _check_spectra(stars.spectra, len(stars))
-        with suppress(InputError):
-            require(
-                "no_such_column" in self.component.read(self.files, ["no_such_column"]).extra,
-                "It ignores keep, so data.label cannot work.",
-                "Put each column named in keep into Stars.extra, or raise InputError if there is none.",
-            )
+        self._check_keep()
+
+    def _check_keep(self) -> None:
+        cure = "Put each column named in keep into Stars.extra, or raise InputError if there is none."
+        try:
+            stars = next(iter(self.component.pieces(self.files, ["no_such_column"])))()
+        except InputError:
+            return
+        except Exception as error:
+            raise Failed(
+                f"Asked to keep a column that the sample lacks, it raises {error!r}.", cure
+            ) from error
+        require("no_such_column" in stars.extra, "It ignores keep, so data.label cannot work.", cure)
 
     def check_chunks(self) -> None:
         cure = "Yield functools.partial(function, file), which pickles and needs no earlier piece."

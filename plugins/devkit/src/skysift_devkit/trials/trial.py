@@ -117,4 +117,6 @@ def _holds_pickle(node: Any) -> bool:
         node = list(node.values())
     if isinstance(node, list | tuple):
         return any(map(_holds_pickle, node))
+    if isinstance(node, np.ndarray) and node.itemsize == 1:
+        node = node.tobytes()
     return isinstance(node, bytes) and node.startswith(PICKLE_HEADERS) and node.endswith(b".")
