@@ -15,7 +15,7 @@ PLANTED = 100
 
 def show(title: str, findings: Table, check: str) -> None:
     print(f"\n{title}")
-    for row in findings[(findings["check"] == check) & (findings["status"] != "untested")]:
+    for row in findings[findings["check"] == check]:
         print(f"  {row['subject']:24}{row['status']:9}{row['finding']}")
 
 

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift.tables import text
+from skysift.tables import note_of, text
 from skysift_archives.star_table import StarTable, single_spaced
 
 DESIGNATION = r"(?i)^gaia[ _]*e?dr(?P<release>\d)[ _]+(?P<id>\d+)$"
@@ -25,8 +25,7 @@ def gaia_releases(table: StarTable, rows: pa.Table, column: str) -> set[str]:
     if not pa.types.is_integer(rows[column].type):
         numerals |= _numerals(pc.extract_regex(single_spaced(text(rows[column])), DESIGNATION))
     if not numerals:
-        description = (rows.field(column).metadata or {}).get(b"description", b"").decode()
-        hints = {*re.findall(IN_DESCRIPTION, description)}
+        hints = {*re.findall(IN_DESCRIPTION, note_of(rows.field(column), "description"))}
         if name in ("sourceid", "source"):
             hints |= _of_designations(table, rows, column) | {*OF_EPOCH.get(table.epoch(rows), "")}
         numerals = hints if len(hints) == 1 else set()

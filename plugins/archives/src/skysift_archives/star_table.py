@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift import InputError
-from skysift.tables import Input, find_positions, identifiers, name_of, numbers, open_catalogues
+from skysift.tables import Input, find_positions, identifiers, name_of, note_of, numbers, open_catalogues
 from skysift_archives.proper_motion import Motion
 from skysift_gaia_panstarrs.source import gaia_ids
 
@@ -75,8 +75,8 @@ class StarTable:
         names = list(dict.fromkeys(self.first.schema.names))
         for catalogue in chain([self.first], self._catalogues):
             for chunk in catalogue.tables([catalogue.require(name) for name in names]):
-                if caution := (chunk.schema.metadata or {}).get(b"caution"):
-                    self.cautions.add(f"{catalogue.name}: {caution.decode()}")
+                if caution := note_of(chunk.schema, "caution"):
+                    self.cautions.add(f"{catalogue.name}: {caution}")
                 chunk = chunk.rename_columns(names)
                 if self._years:
                     self.epoch(chunk)

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 import numpy as np
 import pyarrow as pa
 
+from skysift.tables import note_of
 from skysift_report.windows import Window
 
 MOST_ROWS = 500
@@ -59,7 +60,7 @@ class Listing:
 def listing(stars: pa.Table, windows: Sequence[Window] = ()) -> Listing:
     first = stars[:MOST_ROWS]
     columns = [
-        Column(name, *look, (first.field(name).metadata or {}).get(b"description", b"").decode())
+        Column(name, *look, note_of(first.field(name), "description"))
         for name, look in COLUMNS.items()
         if name in first.column_names and any(cell not in (None, "") for cell in first[name].to_pylist())
     ]
