@@ -30,6 +30,8 @@ def test_the_two_nearest_are_astropys(centre, radius):
         assert 20 < inside.sum() < 500
         assert np.array_equal(rows[:, rank], np.where(inside, expected, -1))
         np.testing.assert_allclose(distance[:, rank], np.where(inside, angle.arcsec, np.nan), atol=1e-6)
+    # So few pairs are tried one by one, without the tree.
+    np.testing.assert_allclose(SkyIndex(known).nearest(asked, radius)[1], distance[:, 0], atol=1e-6)
 
 
 @given(st.floats(-360, 360), st.floats(-90, 90), st.floats(0.01, 3600))

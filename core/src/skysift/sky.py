@@ -19,6 +19,8 @@ POLAR_DEGREES = 80.0
 WIDEST_MAPPED_ARCSEC = 3600.0
 # Small enough for the temporary arrays to stay in the processor's cache.
 BLOCK_ROWS = 2**15
+# Trying this many pairs takes milliseconds, where importing the tree takes a quarter of a second.
+FEW_PAIRS = 2**21
 
 
 def unit_vectors(positions: np.ndarray) -> np.ndarray:
@@ -41,6 +43,10 @@ class SkyIndex:
         self._positions = positions.take(self._rows, axis=0)
         self._footprints: dict[float, _Footprint] = {}
         self._searches = 0
+
+    @cached_property
+    def _vectors(self) -> np.ndarray:
+        return unit_vectors(self._positions)
 
     @cached_property
     def _tree(self) -> "KDTree":
@@ -69,16 +75,25 @@ class SkyIndex:
         worth_mapping = self._searches > len(self._rows)
         possible = self.within_reach(positions, radius) if worth_mapping else _known(positions)
         asked = _along_the_sky(positions, np.flatnonzero(possible))
-        chord, found = self._tree.query(
-            unit_vectors(positions.take(asked, axis=0)),
-            k=range(1, count + 1),
-            distance_upper_bound=_chord(radius),
-            workers=available_cores() if len(asked) > BLOCK_ROWS else 1,
-        )
+        chord, found = self._query(unit_vectors(positions.take(asked, axis=0)), _chord(radius), count)
         hit, rank = np.nonzero(np.isfinite(chord))
         rows[asked[hit], rank] = self._rows[found[hit, rank]]
         distance[asked[hit], rank] = _arcsec(chord[hit, rank])
         return rows, distance
+
+    def _query(self, vectors: np.ndarray, reach: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The chords to the nearest rows, infinite beyond `reach`, and those rows' places in the tree."""
+        if count > 1 or not 0 < len(self._rows) * len(vectors) <= FEW_PAIRS:
+            workers = available_cores() if len(vectors) > BLOCK_ROWS else 1
+            return self._tree.query(vectors, range(1, count + 1), distance_upper_bound=reach, workers=workers)
+        # A dot product cannot tell milliarcseconds apart, so it only picks the pairs to measure.
+        asked, near = np.nonzero(vectors @ self._vectors.T > 1 - reach**2 / 2 - 1e-14)
+        lengths = np.linalg.norm(vectors[asked] - self._vectors[near], axis=1)
+        order = np.argsort(lengths, kind="stable")
+        best = order[np.unique(asked[order], return_index=True)[1]]
+        chord, found = np.full((len(vectors), 1), np.inf), np.zeros((len(vectors), 1), np.intp)
+        chord[asked[best], 0], found[asked[best], 0] = lengths[best], near[best]
+        return np.where(chord < reach, chord, np.inf), found
 
     def pairs(self, radius: float) -> np.ndarray:
         """Every pair of its own rows within `radius` arcsec, the lower row first."""
