@@ -268,3 +268,14 @@ def test_a_column_name_is_no_formula_in_a_csv(tmp_path):
     write_table(pa.table({"id": ["a"], "=1+1": ["b"]}), path := tmp_path / "out.csv")
     assert "'=1+1" in path.read_text()
     assert read_table(path).column_names == ["id", "=1+1"]
+
+
+@given(st.integers(0, 1000), st.integers(60, 62))
+def test_ids_rounded_as_floats_are_refused_and_ids_with_spare_bits_are_not(seed, power):
+    random = np.random.default_rng(seed)
+    gaia = random.integers(2**power, 2**power * 3 // 2, 60) // 128 * 128
+    sdss_spectra = gaia // 2**24 * 2**24 + random.choice([26, 103, 104, 1302], 60) * 2**10
+    for ids in (gaia, sdss_spectra):
+        assert identifiers(pa.array(ids), "").to_pylist() == ids.tolist()
+    with pytest.raises(InputError, match="lost digits"):
+        identifiers(pa.array(gaia.astype(float).astype(np.int64)), "")

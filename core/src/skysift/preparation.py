@@ -96,7 +96,8 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
     if not usable.any():
         reasons = ", ".join(f"{name} {counts[name]}" for name in sorted(ledger.fatal & counts.keys()))
         raise InputError(
-            f"data: no labelled row is usable ({reasons}). Check the file with `skysift inspect`."
+            f"data: no labelled row is usable ({reasons}). Check the file with `skysift inspect`. "
+            f"Read: {'; '.join(stars.notes[:10])}."
         )
     refuse_answer_as_feature(recipe, kept)
     account = {

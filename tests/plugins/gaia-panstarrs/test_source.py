@@ -156,7 +156,7 @@ def test_ids_that_went_through_floats_are_refused(lowest, highest, step, count):
     stars = Table({"source_id": ids, "Gmag": np.full(count, 15.0)})
     assert skysift.inspect(stars)["id"].tolist() == ids.tolist()
     stars["source_id"] = ids.astype(float).astype(int)
-    with pytest.raises(InputError, match="rounded by passing through floats"):
+    with pytest.raises(InputError, match="floats"):
         skysift.inspect(stars)
 
 

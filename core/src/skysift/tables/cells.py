@@ -80,7 +80,7 @@ def _parse(column: pa.Array, place: str, missing: list[str]) -> pa.Array:
         cure = (
             "Write numbers with a decimal point and no thousands separator."
             if "," in odd
-            else "Correct it, or list it in data.missing if it means no value."
+            else "Correct it or blank it. A table source also takes markers in data.missing."
         )
         raise InputError(f"{place}: {odd!r} is not a number. {cure}")
     return cells.cast(pa.float64())
@@ -110,12 +110,27 @@ def identifiers(column: Column, place: str) -> pa.Array:
     ids = column.cast(pa.int64())
     if len(ids) > ids.null_count and pc.min(ids).as_py() < 0:
         ids = pc.if_else(pc.is_in(ids, pa.array(MARKERS).cast(pa.int64())), None, ids)
-    # A spreadsheet keeps 15 digits and zeroes the rest.
     long = ids.filter(pc.greater_equal(ids, 10**17)).to_numpy()
-    zeroed = long % np.where(long >= 10**18, 10**4, 10**3) == 0
-    if zeroed.all() and len(np.unique(long)) >= 3:
+    if _cut_by_spreadsheet(long) or _rounded_as_floats(long):
         raise _ruined(place, str(long[0]))
     return ids
+
+
+def _cut_by_spreadsheet(ids: np.ndarray) -> bool:
+    """It keeps 15 digits and zeroes the rest."""
+    return not (ids % np.where(ids >= 10**18, 10**4, 10**3)).any() and len(np.unique(ids)) >= 3
+
+
+def _rounded_as_floats(ids: np.ndarray) -> bool:
+    """A float zeroes the last 8 bits or more from 2**60, and leaves the next ones random.
+
+    Ids with spare bits by design have 7 (Gaia), or few values in the bits above them (SDSS spectra).
+    """
+    ids = np.unique(ids[ids >= 2**60][:1000])
+    step = np.spacing(ids.astype(float)).astype(np.int64)
+    if len(ids) < 30 or (ids % step).any():
+        return False
+    return any(len(np.unique(ids[step == one] // one % 16)) > 8 for one in np.unique(step))
 
 
 def _ruined(place: str, example: str) -> InputError:
