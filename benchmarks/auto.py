@@ -7,7 +7,7 @@ AutoGluon is a peer, not a dependency. Give it an environment of its own:
     ../autogluon/bin/pip install pyarrow "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3"
     AUTOGLUON_PYTHON=../autogluon/bin/python python benchmarks/auto.py
 
-It takes 35 minutes. Each result is kept in build/auto as it comes, and is not run again: remove that folder
+It takes an hour. Each result is kept in build/auto as it comes, and is not run again: remove that folder
 to start afresh. Name parts, such as rr_lyrae_sdss:0, lamost:feh or scoring, to run only those.
 """
 
@@ -16,6 +16,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,6 +39,7 @@ SETS = {
     "star_galaxy_quasar_sdss": ("photometry", {"data.columns": "u,g,r,i,z", "data.id": "name"}, 1),
 }
 METHODS = {"default": {}, "auto": {"model.use": "auto"}}
+PEERS = ["autogluon-default", "autogluon-bagged"]
 LAMOST = {"metal_poor": "data.label", "giant": "data.label", "feh": "data.target"}
 PARTS = [f"{name}:{split}" for name, (*_, splits) in SETS.items() for split in range(splits)]
 PARTS += [f"lamost:{answer}" for answer in LAMOST]
@@ -53,7 +55,7 @@ def train(recipe: str, settings: dict, folder: Path) -> tuple[skysift.TrainedMod
     return skysift.load(folder / "model.skysift"), seconds
 
 
-def photometric(name: str, split: int, folder: Path) -> dict:
+def photometric(name: str, split: int, method: str, folder: Path) -> dict:
     recipe, settings, _ = SETS[name]
     settings = settings | {"data.label": "label", "data.path": DATA / f"{name}.parquet"}
     rows = pd.read_parquet(settings["data.path"])
@@ -62,13 +64,11 @@ def photometric(name: str, split: int, folder: Path) -> dict:
     tested = skysift.deal_folds(labelled.star, labelled.y, labelled.task, DEALT, SEED) == split
     result = {"y": labelled.y[tested].tolist()}
 
-    rows[~tested].to_parquet(folder / "labelled.parquet", index=False)
-    for method, model in METHODS.items():
-        trained, seconds = train(
-            recipe, settings | model | {"data.path": folder / "labelled.parquet"}, folder
-        )
+    if method in METHODS:
+        rows[~tested].to_parquet(path := folder / "labelled.parquet", index=False)
+        trained, seconds = train(recipe, settings | METHODS[method] | {"data.path": path}, folder)
         scores = trained.predict(rows[tested].drop(columns="label")).to_pandas()
-        result[method] = {
+        return result | {
             "seconds": seconds,
             "models": trained.recipe.model.component.remarks(),
             "scores": scores.filter(regex="^probability").to_numpy().tolist(),
@@ -78,27 +78,22 @@ def photometric(name: str, split: int, folder: Path) -> dict:
     colours.assign(label=labelled.y)[~tested].to_parquet(folder / "train.parquet", index=False)
     colours[tested].to_parquet(folder / "test.parquet", index=False)
     peer = [os.environ["AUTOGLUON_PYTHON"], "-P", Path(__file__).with_name("auto_peer.py")]
-    subprocess.run([*peer, folder, str(PEER_SECONDS)], check=True)
+    subprocess.run([*peer, folder, str(PEER_SECONDS), method], check=True)
     probabilities = np.load(folder / "probabilities.npy")
     scores = probabilities[:, 1:] if labelled.task.kind == "binary" else probabilities
-    return result | {
-        "AutoGluon": json.loads((folder / "report.json").read_text()) | {"scores": scores.tolist()}
-    }
+    return result | json.loads((folder / "report.json").read_text()) | {"scores": scores.tolist()}
 
 
-def lamost(answer: str, folder: Path) -> dict:
+def lamost(answer: str, method: str, folder: Path) -> dict:
     """Out-of-fold scores, on the same five folds."""
     settings = {"data.path": DATA / "lamost_dr10", "data.catalogue": DATA / "lamost_dr10.parquet"}
-    result = {}
-    for method, model in METHODS.items():
-        trained, seconds = train("spectra", settings | model | {LAMOST[answer]: answer}, folder)
-        result["y"] = trained.training.y.tolist()
-        result[method] = {
-            "seconds": seconds,
-            "models": trained.recipe.model.component.remarks(),
-            "scores": trained.training.score[:, None].tolist(),
-        }
-    return result
+    trained, seconds = train("spectra", settings | METHODS[method] | {LAMOST[answer]: answer}, folder)
+    return {
+        "y": trained.training.y.tolist(),
+        "seconds": seconds,
+        "models": trained.recipe.model.component.remarks(),
+        "scores": trained.training.score[:, None].tolist(),
+    }
 
 
 def scoring() -> None:
@@ -127,36 +122,39 @@ def measure(y: np.ndarray, scores: np.ndarray) -> float:
     )
 
 
-def report(title: str, results: list[dict]) -> None:
-    methods = [method for method in results[0] if method != "y"]
-    peer, random = "AutoGluon" if "AutoGluon" in methods else "default", np.random.default_rng(0)
-    print(f"\n{title}")
-    for method in methods:
-        values = [measure(np.array(one["y"]), np.array(one[method]["scores"])) for one in results]
-        seconds = [one[method]["seconds"] for one in results]
-        each = ", ".join(f"{value:.4f}" for value in values)
-        print(f"  {method:10} {np.mean(values):.4f}  ({each})  {min(seconds):.0f} to {max(seconds):.0f} s")
-    gaps = []
+def gap(results: list[dict], peer: str) -> str:
+    """`auto`'s mean lead over the splits, with a 95% interval from redrawing the same test rows for both."""
+    gaps, random = [], np.random.default_rng(0)
     for one in results:
-        y, ours, theirs = np.array(one["y"]), np.array(one["auto"]["scores"]), np.array(one[peer]["scores"])
+        assert one["auto"]["y"] == one[peer]["y"]
+        y, ours, theirs = map(np.array, (one["auto"]["y"], one["auto"]["scores"], one[peer]["scores"]))
         draws = [np.arange(len(y)), *random.integers(len(y), size=(300, len(y)))]
         gaps.append([measure(y[rows], ours[rows]) - measure(y[rows], theirs[rows]) for rows in draws])
-    gap, *draws = np.mean(gaps, axis=0)
-    print("  auto - {}: {:+.4f} ({:+.4f} to {:+.4f})".format(peer, gap, *np.quantile(draws, [0.025, 0.975])))
-    for method in {"auto", peer} - {"default"}:
-        print(f"  {method}, first split:", *results[0][method]["models"], sep="\n    ")
+    lead, *draws = np.mean(gaps, axis=0)
+    return "{:+.4f} ({:+.4f} to {:+.4f})".format(lead, *np.quantile(draws, [0.025, 0.975]))
 
 
-def run(part: str) -> dict:
+def report(title: str, results: list[dict]) -> None:
+    print(f"\n{title}")
+    for method, first in results[0].items():
+        values = [measure(np.array(one[method]["y"]), np.array(one[method]["scores"])) for one in results]
+        seconds = [one[method]["seconds"] for one in results]
+        each = ", ".join(f"{value:.4f}" for value in values)
+        print(f"  {method:17} {np.mean(values):.4f}  ({each})  {min(seconds):.0f} to {max(seconds):.0f} s")
+        if method != "auto":
+            print(f"    auto minus this: {gap(results, method)}")
+        print(f"    first split: {'; '.join(first['models'])}")
+
+
+def run(part: str, method: str) -> dict:
     name, _, which = part.partition(":")
-    kept = RESULTS / f"{name}-{which}.json"
+    kept = RESULTS / f"{name}-{which}-{method}.json"
     if not kept.exists():
-        if name != "lamost" and "AUTOGLUON_PYTHON" not in os.environ:
+        if method in PEERS and "AUTOGLUON_PYTHON" not in os.environ:
             sys.exit(__doc__)
+        fit = partial(lamost, which) if name == "lamost" else partial(photometric, name, int(which))
         with TemporaryDirectory() as scratch, skysift.writing(kept) as draft:
-            folder = Path(scratch)
-            result = lamost(which, folder) if name == "lamost" else photometric(name, int(which), folder)
-            draft.write_text(json.dumps(result))
+            draft.write_text(json.dumps(fit(method, Path(scratch))))
     return json.loads(kept.read_text())
 
 
@@ -164,7 +162,11 @@ if __name__ == "__main__":
     asked = sys.argv[1:] or ["scoring", *PARTS]
     if "scoring" in asked:
         scoring()
-    results = {part: run(part) for part in asked if part != "scoring"}
+    results = {
+        part: {method: run(part, method) for method in [*METHODS, *([] if "lamost" in part else PEERS)]}
+        for part in asked
+        if part != "scoring"
+    }
     for title in [*SETS, *(f"lamost:{answer}" for answer in LAMOST)]:
         if parts := [result for part, result in results.items() if part.startswith(title)]:
             report(title, parts)

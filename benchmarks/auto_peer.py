@@ -1,4 +1,4 @@
-"""AutoGluon's side of benchmarks/auto.py, run by an interpreter that has it. Arguments: a folder, seconds."""
+"""AutoGluon's side of benchmarks/auto.py, for an interpreter that has it. Arguments: folder, seconds, peer."""
 
 import json
 import sys
@@ -16,7 +16,8 @@ metric = "average_precision" if train["label"].nunique() == 2 else "log_loss"
 started = time.perf_counter()
 predictor = TabularPredictor("label", eval_metric=metric, path=str(folder / "models"), verbosity=1)
 # Bagged, as its best preset is. Testing whether to stack, and stacking, would use up so short a limit.
-predictor.fit(train, time_limit=seconds, presets="best_quality", dynamic_stacking=False, num_stack_levels=0)
+bagged = {"presets": "best_quality", "dynamic_stacking": False, "num_stack_levels": 0}
+predictor.fit(train, time_limit=seconds, **(bagged if sys.argv[3] == "autogluon-bagged" else {}))
 report = {"seconds": time.perf_counter() - started, "models": predictor.model_names()}
 
 np.save(folder / "probabilities.npy", predictor.predict_proba(test).to_numpy())
