@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
 from skysift.selection.evidence import Evidence
@@ -96,6 +98,20 @@ def test_a_list_of_the_whole_pool_holds_no_more_finds_than_the_pool_has_positive
         assert evidence.describe(40)[0]["value"] <= evidence.prevalence["value"] + 1e-9
 
 
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.floats(0.01, 0.3), st.floats(2, 5), st.sampled_from([0, 0.03]))
+def test_a_longer_list_holds_no_fewer_finds_and_they_agree_with_the_prevalence(seed, share, gap, hidden):
+    evidence, _ = trial(seed, share, gap, negatives=800, stars=600, hidden=hidden)
+    lengths = np.arange(10, 601, 59)
+    purity, completeness = np.array(
+        [[estimate["value"] for estimate in evidence.describe(length)] for length in lengths]
+    ).T
+    finds, positives = purity * lengths, evidence.prevalence["value"] * 600
+    assert (np.diff(finds) > -1e-9).all()
+    complete = completeness > 0.97
+    assert finds[complete] == pytest.approx(positives * completeness[complete], rel=0.04)
+
+
 def promise(pool, positives, negatives, background=False):
     """All in one region, so that only the scores can tell of a shift."""
     groups = -np.sort(-pool), positives, negatives
@@ -131,11 +147,11 @@ def test_a_background_without_positives_seldom_vouches_for_a_list():
         # A few stars that score well, as real fields have.
         return random.normal(2.4 * (random.random(stars) < 0.02))
 
-    given = 0
+    lists = 0
     for random in map(np.random.default_rng, range(40)):
         search = promise(barren(random, 20_000), random.normal(4, size=400), barren(random, 1000), True)
-        given += search.make(20_000, 0.5)[0] > 0
-    assert given <= 3
+        lists += search.make(20_000, 0.5)[0] > 0
+    assert lists <= 3
 
 
 def test_a_list_stops_where_the_pools_positives_run_out():
@@ -148,4 +164,6 @@ def test_a_list_stops_where_the_pools_positives_run_out():
 def test_ties_survive_the_rounding_of_a_mean():
     vote = np.log(51)
     pool = np.nextafter(np.repeat([vote, -vote], [100, 2000]), 0)
-    assert promise(pool, np.full(300, vote), np.full(2000, -vote)).make(2100, 0.9)[0] == 100
+    search = promise(pool, np.full(300, vote), np.full(2000, -vote))
+    assert search.make(2100, 0.9)[0] == 100
+    assert search.make(120)[1]["true_finds"]["value"] == pytest.approx(100, abs=2)

@@ -136,6 +136,28 @@ def test_stars_outside_the_domain_get_their_own_list(model, tmp_path):
     assert not len(read_table(tmp_path / "list-outside.csv"))
 
 
+def test_every_pool_row_is_accounted_for(model):
+    pool = vstack([POOL[:500], POOL[100:107], LABELLED[:11]])
+    pool["u"][:3] -= 5
+    for band in "ugri":
+        pool[band][3:5] = np.nan
+    scores = model.predict(pool)
+    summary, outside = skysift.select(model, scores, top=5).meta, (scores["region"][:500] == -1).sum()
+    assert summary["not_searched"] == {"known": 11, "outside_domain": outside, "repeats": 7, "unscored": 2}
+    assert summary["searched"] == 498 - outside
+    assert summary["statement"][-1].endswith(f"11 known, {outside} outside domain, 7 repeats, 2 unscored.")
+
+
+@pytest.mark.parametrize("rule", [{"top": 5}, {"purity": 0.8}])
+def test_a_pool_without_a_band_is_told_the_cause(model, rule):
+    pool = POOL[:200].copy()
+    pool["u"] = np.nan
+    summary = skysift.select(model, model.predict(pool), **rule).meta
+    assert summary["statement"][0].startswith("No ")
+    assert "lack bands that no labelled star lacked" in summary["warnings"][0]
+    assert summary["outside_domain"] == 0
+
+
 def test_no_purity_is_stated_beside_look_alikes_that_were_never_labelled(model):
     alike = toy_stars(1000, seed=2, separation=0.5)
     alike = alike[(alike["label"] == 1) & (alike["g"] - alike["r"] > 0.45)]
@@ -203,7 +225,7 @@ def test_a_pool_too_large_to_keep_gives_the_same_list(files, monkeypatch):
     )
     streamed = skysift.select(*files, purity=0.8, explain=0)
     assert streamed["id"].tolist() == whole["id"].tolist()
-    assert streamed.meta["searched"] == whole.meta["searched"]
+    assert all(streamed.meta[key] == whole.meta[key] for key in ("searched", "not_searched"))
     assert streamed.meta["purity"] == pytest.approx(whole.meta["purity"], abs=0.01)
 
 

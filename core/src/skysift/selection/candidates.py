@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from skysift.domain import OUTSIDE
 from skysift.select_options import Select
@@ -37,14 +38,20 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
     listed, outside = _places(options, pool, chosen)
     if length == len(pool.new) and len(pool.rest.merit):
         warnings.append(f"The list stops at {length:,} stars, the most that is kept. Split the pool.")
-    if (pool.ranked.region[listed[~pool.known[listed]]] == OUTSIDE).any():
-        warnings.append("Every star is outside the training domain. Check the pool's columns and units.")
+    searched = int(pool.census.inside.stars.sum())
+    if pool.not_searched["outside_domain"] > searched:
+        warnings.append(
+            "Most stars lack bands that no labelled star lacked (unseen_missing_bands). Train without those."
+            if np.mean(pc.match_substring(pool.rows["flags"], "unseen_missing_bands")) > 0.5
+            else "Most stars are outside the training domain. Check the pool's columns and units."
+        )
 
     summary: dict[str, Any] = {
         "rule": options.rule[0],
         "asked": options.rule[1],
         "searched_for": None if aim.sought is None else model.task.classes[aim.sought],
-        "searched": int(pool.census.inside.stars.sum()),
+        "searched": searched,
+        "not_searched": pool.not_searched,
         "new": int((~pool.known[listed]).sum()),
         "known": int(pool.known[listed].sum()),
         "outside_domain": len(outside),
@@ -101,6 +108,7 @@ def _places(options: Select, pool: Pool, chosen: np.ndarray) -> tuple[np.ndarray
     if len(chosen) != options.budget:
         cut = {"purity": cut, "margin": options.margin, "top": -np.inf}[rule]
     outside = np.flatnonzero(~pool.known & (pool.ranked.region == OUTSIDE) & (merit >= cut))
+    outside = outside[: options.budget] if cut == -np.inf else outside
     others = np.flatnonzero(pool.known & (merit >= cut))
     if rule == "top" and not len(chosen) + len(others):
         others = outside

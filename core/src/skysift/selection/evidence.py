@@ -57,6 +57,7 @@ class Evidence:
         self.positives, self.negatives = np.sort(positives), np.sort(negatives)
         self.background, self.stated = background, stated
         self._running = np.concatenate([[0], np.cumsum(stars)])
+        self._lengths = self.listed(pool)
         labels = np.repeat([1, 0], [len(positives), len(negatives)])
         self._slope, offset = fit_log_odds(np.concatenate([positives, negatives]), labels)
         self._offset = offset - logit(labels.mean())
@@ -104,9 +105,9 @@ class Evidence:
         passes mostly when they are few by luck, so there the calibration curve has a veto.
         """
         counted = (self.passing(self.pool) + 1) * self.stands_for(self._cautious)
-        false = np.maximum(counted, self._smoothed(self.pool, self._cautious)) / self.listed(self.pool)
-        false = np.maximum(false, 1 - self._purest(self.pool, self._likely))
-        return np.minimum.accumulate(np.minimum(false, 1)[::-1])[::-1]
+        surplus = self._lengths - self._most_finds(self._likely)
+        false = np.max([counted, self._smoothed(self._cautious), surplus], axis=0)
+        return np.minimum.accumulate(np.minimum(false / self._lengths, 1)[::-1])[::-1]
 
     def longest(self, purity: float) -> int:
         """How many stars can be promised at this purity."""
@@ -114,10 +115,12 @@ class Evidence:
         # A background's best stars are taken for hidden positives, so a list could vouch for itself.
         return 0 if self.background and length and not self.describe(length)[0]["low"] else length
 
-    def purity(self, cut: np.ndarray | float) -> np.ndarray:
-        """The expected purity of the stars that score at least `cut`."""
-        false = self._smoothed(cut, self._likely) / self.listed(cut)
-        return np.clip(1 - false, 0, self._purest(cut, self._likely))
+    def finds(self, length: np.ndarray | int) -> np.ndarray:
+        """The expected number of positives among the best `length` stars."""
+        counted = self._lengths - self._smoothed(self._likely)
+        inferred = self.prevalence["value"] * self.size * self.recall(self.pool) * (self.pool < self._pivot)
+        finds = np.min([np.maximum(counted, inferred), self._most_finds(self._likely), self._lengths], axis=0)
+        return self._at(length, np.maximum.accumulate(finds))
 
     def recall(self, cut: np.ndarray | float) -> np.ndarray:
         return _reaching(self.positives, cut) / len(self.positives)
@@ -125,24 +128,29 @@ class Evidence:
     def describe(self, length: int) -> tuple[Estimate, Estimate]:
         """The purity and the completeness of the list of the best `length` stars."""
         cut, random = self.pool[length - 1], np.random.default_rng(0)
+        counted_to, positives = max(cut, self._pivot), max(round(self._likely * self.size), 1)
+        stars = min(length, int(self.listed(counted_to)))
+        above, reaching = _reaching(self.positives, np.array([counted_to, cut]))
         finds, completeness = [], []
         # A list is no less pure than the longer one that stops at the next negative.
         # That is all that is known of a very short one.
-        below = self.negatives[: np.searchsorted(self.negatives, cut)]
-        longer = int(self.listed(np.nextafter(below[-1], np.inf) if len(below) else -np.inf))
-        for outlook, among in ((WARY, longer), (HOPEFUL, int(self.listed(cut)))):
-            recall, rate, _ = self._draw(cut, outlook)
+        below = self.negatives[: np.searchsorted(self.negatives, counted_to)]
+        longer = self.listed(np.nextafter(below[-1], np.inf) if len(below) else -np.inf)
+        for outlook, among in ((WARY, longer), (HOPEFUL, self.listed(counted_to))):
+            rate = self._draw(counted_to, outlook)[1]
             false = np.minimum(random.poisson(rate * self.size * (1 - self._likely)), among)
-            finds.append(random.binomial(length, 1 - false / among) if among > length else length - false)
-            positives = max(round(self._likely * self.size), 1)
-            completeness.append(random.binomial(positives, recall) / positives)
-        # Far down a list the count is noisy, but there are no more finds than positives.
-        low, high = np.minimum(finds, np.ceil(self.prevalence["high"] * self.size)) / length
+            sure = random.binomial(stars, 1 - false / among) if among > stars else stars - false
+            # Past the pivot, finds grow as the known positives do.
+            each = random.gamma(sure + 1 - outlook) / random.gamma(max(above, 1), size=DRAWS)
+            more = random.poisson(each * random.gamma(reaching - above + 1 - outlook, size=DRAWS))
+            finds.append(sure + np.minimum(more, length - stars))
+            completeness.append(random.binomial(positives, self._draw(cut, outlook)[0]) / positives)
+        low, high = np.minimum(finds, np.ceil(self.prevalence["high"] * self.size))
         if self.look_alikes:
-            low = np.minimum(low, self._purest(cut, self.prevalence["low"]))
-        purity = estimate(float(self.purity(cut)), low, high)
+            low = np.minimum(low, self._most_finds(self.prevalence["low"])[length - 1])
+        purity = estimate(self.finds(length) / length, low / length, high / length)
         if self.recall(cut) >= SHORT_LIST:
-            share = length / self.listed(cut)
+            share = float(self._at(length, self.recall(self.pool)) / self.recall(cut))
             return purity, scaled(estimate(float(self.recall(cut)), *completeness), share)
         # Averaging the folds thins the very top of the pool's scores, so the known positives mislead there.
         against = {"value": self._likely, "low": self.prevalence["high"], "high": self.prevalence["low"]}
@@ -165,10 +173,14 @@ class Evidence:
         hiding = self.hidden * len(self.negatives) * self.recall(cut)
         return np.maximum(_reaching(self.negatives, cut) - hiding, 0)
 
-    def _purest(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
-        """A list has no more finds than the pool has positives; beside look-alikes, than reach its cut."""
-        reaching = np.maximum(self.recall(cut), SHORT_LIST) if self.look_alikes else 1
-        return prevalence * self.size * reaching / self.listed(cut)
+    def _at(self, length: np.ndarray | int, running: np.ndarray) -> np.ndarray:
+        """A running total down the pool, shared evenly among tied stars."""
+        return np.interp(length, np.append(0, self._lengths), np.append(0, running))
+
+    def _most_finds(self, prevalence: float) -> np.ndarray:
+        """For each pool entry: all the pool's positives or, beside look-alikes, those that reach it."""
+        reaching = np.maximum(self.recall(self.pool), SHORT_LIST if self.look_alikes else 1)
+        return prevalence * self.size * reaching
 
     def _count_positives(self) -> tuple[float, float, float]:
         """The pool's positives as its good stars tell, as its very best do, and the difference's error.
@@ -189,12 +201,12 @@ class Evidence:
         variance = sum((scale + scale**2) * ((one[0] - one[1]) ** 2).sum() for scale, one in pairs)
         return float(good), float(best), float(np.sqrt(variance + 1))
 
-    def _smoothed(self, cut: np.ndarray | float, prevalence: float) -> np.ndarray:
+    def _smoothed(self, prevalence: float) -> np.ndarray:
         """False candidates: a posterior mean, from the calibration curve as prior and the count as data."""
         doubt = np.cumsum(self.stars * (1 - self.probability(self.pool, prevalence)))
-        by_curve = doubt[np.searchsorted(-self.pool, -cut, "right") - 1] + RAREST
+        by_curve = doubt[np.searchsorted(-self.pool, -self.pool, "right") - 1] + RAREST
         exposure = 1 / self.stands_for(prevalence) + CURVE_WEIGHT / by_curve
-        return (self.passing(cut) + CURVE_WEIGHT) / exposure
+        return (self.passing(self.pool) + CURVE_WEIGHT) / exposure
 
     def _draw(self, cut: float, outlook: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Joint posterior draws: the shares of positives and of true negatives above `cut`, and `hidden`."""
@@ -218,8 +230,9 @@ class Evidence:
         hidden = hidden.clip(0, 0.9)
         return recall[0], (rate[0] - hidden * recall[0]).clip(0) / (1 - hidden), hidden
 
-    def _prevalence_draws(self, outlook: float) -> np.ndarray:
-        """From the pool's excess over the negatives, at the cut where that is measured best."""
+    @cached_property
+    def _pivot(self) -> float:
+        """The cut where the pool's excess over the negatives is measured best; lower, they swamp it."""
         cuts = np.quantile(self.positives, np.linspace(0.03, 0.6, 20))
         negatives, recall, seen = len(self.negatives), self.recall(cuts), self.listed(cuts) / self.size
         rate = (_reaching(self.negatives, cuts) + 1) / negatives
@@ -227,9 +240,11 @@ class Evidence:
         rough = np.clip(np.median((seen - rate) / gap), 0, 1)
         variance = rate / negatives + seen / self.size
         variance += rough**2 * recall * (1 - recall) / len(self.positives)
-        cut = cuts[np.argmin(variance / gap**2)]
-        recall, rate, _ = self._draw(cut, outlook)
-        above = self.listed(cut) + 1 - outlook
+        return float(cuts[np.argmin(variance / gap**2)])
+
+    def _prevalence_draws(self, outlook: float) -> np.ndarray:
+        recall, rate, _ = self._draw(self._pivot, outlook)
+        above = self.listed(self._pivot) + 1 - outlook
         seen = np.random.default_rng(2).beta(above + RAREST, self.size + 1 - above + RAREST, DRAWS)
         return np.clip((seen - rate) / np.maximum(recall - rate, 1e-6), 0, 1)
 

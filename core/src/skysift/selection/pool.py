@@ -1,5 +1,6 @@
 """Reads a table of scores of any size: its best rows are kept, and the rest only counted."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,11 +35,14 @@ class Pool:
     known_as: np.ndarray
     """For each place, the star's training label or the list that names it; "" for a new star."""
     rest: Census
+    tally: Counter[str]
+    """Of all the rows: how many were `scored` and `unscored`."""
     warnings: list[str]
 
     @classmethod
     def read(cls, aim: Aim, scores: Catalogue) -> "Pool":
-        rows, rest = _best_and_rest(_scored_rows(aim, scores))
+        tally = Counter[str]()
+        rows, rest = _best_and_rest(_scored_rows(aim, scores, tally))
         ids = rows["id"].combine_chunks()
         # Where the column's description survived, so did its type. In a CSV, ids are all text.
         if not rows.field("id").metadata or pa.types.is_floating(ids.type):
@@ -48,7 +52,7 @@ class Pool:
         star = group_by_star(identities, doubt_ids=True) if len(rows) else np.zeros(0, int)
         ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
         known_as, warnings = _recognise(aim.model, identities, np.flatnonzero(rows["trained"]), ranked)
-        return cls(rows, identities, ranked, known_as, rest, warnings)
+        return cls(rows, identities, ranked, known_as, rest, tally, warnings)
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -64,8 +68,19 @@ class Pool:
         """Every star that is not known."""
         return Census.of(self.ranked.merit[~self.known], self.ranked.region[~self.known]) + self.rest
 
+    @cached_property
+    def not_searched(self) -> dict[str, int]:
+        """The rows that are no new star inside the domain."""
+        repeats, unknown = len(self.rows) - len(self.known), int(self.census.stars.sum())
+        return {
+            "known": self.tally["scored"] - repeats - unknown,
+            "outside_domain": unknown - int(self.census.inside.stars.sum()),
+            "repeats": repeats,
+            "unscored": self.tally["unscored"],
+        }
 
-def _scored_rows(aim: Aim, scores: Catalogue) -> Iterator[pa.Table]:
+
+def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[pa.Table]:
     names, needed = scores.schema.names, ["id", "flags", *aim.columns, "region"]
     if missing := [name for name in needed if name not in names]:
         raise InputError(
@@ -81,6 +96,7 @@ def _scored_rows(aim: Aim, scores: Catalogue) -> Iterator[pa.Table]:
         flags = table["flags"].cast(pa.string()).fill_null("")
         trained, background = (pc.match_substring(flags, flag) for flag in ("in_training", "in_background"))
         merit = aim.merit(aim.read(table, scores.name))
+        tally.update(scored=int((~np.isnan(merit)).sum()), unscored=int(np.isnan(merit).sum()))
         region = numbers(table["region"], f"{scores.name}: region")
         yield (
             table.drop_columns(["flags", "region"])
@@ -121,8 +137,8 @@ def _counted(rest: Census, rows: pa.Table) -> Census:
     rows = rows.filter(pc.invert(rows["trained"]))
     # Rounded down, so that they stay below every row that is kept.
     more = Census.of(np.floor(rows["merit"].to_numpy() * BINS) / BINS, rows["region"].to_numpy())
-    tally = pa.concat_tables([pa.table(vars(census)) for census in (rest, more)])
-    summed = tally.group_by(["merit", "region"], use_threads=False).aggregate([("stars", "sum")])
+    both = pa.concat_tables([pa.table(vars(census)) for census in (rest, more)])
+    summed = both.group_by(["merit", "region"], use_threads=False).aggregate([("stars", "sum")])
     return Census(*(summed[name].to_numpy() for name in ("merit", "region", "stars_sum")))
 
 

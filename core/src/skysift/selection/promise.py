@@ -117,7 +117,8 @@ class Promise:
         evidence = self.evidence
         last = max((evidence.pool >= np.quantile(evidence.positives, 0.01)).sum(), 1)
         cuts = np.unique(evidence.pool[np.geomspace(1, last, CURVE_POINTS).astype(int) - 1])[::-1]
-        points = zip(evidence.listed(cuts), evidence.purity(cuts), evidence.recall(cuts), strict=True)
+        lengths = evidence.listed(cuts)
+        points = zip(lengths, evidence.finds(lengths) / lengths, evidence.recall(cuts), strict=True)
         return [
             {"stars": int(stars), "purity": float(purity), "completeness": float(recall * self._reachable)}
             for stars, purity, recall in points

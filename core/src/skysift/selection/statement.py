@@ -14,6 +14,8 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
     kind = f" {summary['searched_for']}" if summary["searched_for"] not in (None, "positive") else ""
     if refused:
         yield f"No list of purity {summary['asked']:g} can be promised among {_count(searched, 'new star')}."
+    elif new and not searched:
+        yield f"No star could be searched. The {new:,} listed score best, but are outside the domain."
     else:
         yield f"{_count(new, f'new{kind} candidate')} among {_count(searched, 'star')} searched."
     if summary["rule"] == "margin" and not new:
@@ -51,6 +53,10 @@ def statement(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"Also listed: {_count(summary['known'], 'star')} already known or labelled, not discoveries."
     if summary["outside_domain"]:
         yield f"Set apart: {_count(summary['outside_domain'], 'well-scoring star')} outside the domain."
+    if rows := [
+        f"{count:,} {why.replace('_', ' ')}" for why, count in summary["not_searched"].items() if count
+    ]:
+        yield f"The pool's other rows: {', '.join(rows)}."
 
 
 def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
