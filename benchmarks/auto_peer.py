@@ -1,4 +1,4 @@
-"""AutoGluon's side of benchmarks/auto.py, for an interpreter that has it. Arguments: folder, seconds, peer."""
+"""AutoGluon's side of benchmarks/auto.py, for a Python that has it. Arguments: folder, seconds, peer."""
 
 import json
 import sys
