@@ -75,8 +75,8 @@ class Evidence:
         """Of the stars that pass for positives, at least this share are look-alikes."""
         if self.look_alikes:
             # They may yet be positives of a fainter kind, so the intervals' upper ends stay.
-            value, least = best / self.size, max(best - 2 * error, 0) / self.size
-            self._likely, self._cautious = min(self._likely, value), min(self._cautious, value)
+            value, cautious, least = (best - error * np.arange(3)).clip(0) / self.size
+            self._likely, self._cautious = min(self._likely, value), min(self._cautious, cautious)
             self.prevalence = estimate(min(self.prevalence["value"], value), np.minimum(low, least), high)
 
     def listed(self, cut: np.ndarray | float) -> np.ndarray:
@@ -105,7 +105,7 @@ class Evidence:
         passes mostly when they are few by luck, so there the calibration curve has a veto.
         """
         counted = (self.passing(self.pool) + 1) * self.stands_for(self._cautious)
-        surplus = self._lengths - self._most_finds(self._likely)
+        surplus = self._lengths - self._most_finds(self._cautious if self.look_alikes else self._likely)
         false = np.max([counted, self._smoothed(self._cautious), surplus], axis=0)
         return np.minimum.accumulate(np.minimum(false / self._lengths, 1)[::-1])[::-1]
 

@@ -11,8 +11,9 @@ from skysift.selection.evidence import Evidence, scaled
 from skysift.selection.shift import unexplained
 
 CURVE_POINTS = 60
-# A short list shows little, so the stars down to this quantile of the positives' scores are checked too.
-CHECKED_DOWN_TO = 0.3
+# A short list shows little, so the stars down to this quantile of the positives' scores are checked too;
+# down to the second beside look-alikes, which shorten the list and gather below its end.
+CHECKED_DOWN_TO = (0.3, 0.1)
 # With more of a list unexplained than this, its purity is not stated.
 TOLERATED = 0.05
 # Look-alikes are counted against the very best stars. Past this share, those hold too many themselves.
@@ -99,7 +100,8 @@ class Promise:
         evidence, groups = self.evidence, (self.pool, self.positives, self.negatives)
         stands_for = evidence.stands_for(evidence.prevalence["value"])
         whole = unexplained([one.by_region(-np.inf) for one in groups], stands_for)
-        cuts = [np.quantile(evidence.positives, CHECKED_DOWN_TO), *evidence.pool[:length][-1:]]
+        depths = CHECKED_DOWN_TO if evidence.look_alikes else CHECKED_DOWN_TO[:1]
+        cuts = [*np.quantile(evidence.positives, depths), *evidence.pool[:length][-1:]]
         listed = max(unexplained([one.inside.by_region(cut) for one in groups], stands_for) for cut in cuts)
         if evidence.least_share > COUNTABLE:
             listed = max(listed, evidence.least_share)
