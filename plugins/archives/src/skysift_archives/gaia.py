@@ -1,7 +1,6 @@
 """`fetch gaia-panstarrs`: Gaia sources beside their best Pan-STARRS neighbour, from ESA's archive."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -15,6 +14,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from skysift import InputError
 from skysift.tables import read_table
 from skysift_archives.client import Url, from_environment
+from skysift_archives.gaia_query import BOX, GAIA_COLUMNS, RELEASES, GaiaQuery, within
 from skysift_archives.gaia_release import gaia_releases
 from skysift_archives.matches import Matches
 from skysift_archives.proper_motion import Motion
@@ -24,38 +24,6 @@ from skysift_archives.star_table import StarTable
 from skysift_archives.tap import TapClient, Truncated, Upload
 from skysift_gaia_panstarrs.matching import ID_NAMES
 
-
-@dataclass(frozen=True)
-class Release:
-    epoch: float
-    sources: int
-    """Sizes the pages only: the last is open-ended, so a wrong figure loses no star."""
-    own_columns: tuple[str, ...] = ()
-
-
-RELEASES = {"dr2": Release(2015.5, 1_692_919_135), "dr3": Release(2016.0, 1_811_709_771, ("ruwe",))}
-GAIA_COLUMNS = (
-    *("source_id", "random_index", "ref_epoch", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"),
-    *("phot_g_mean_mag", "phot_bp_mean_mag", "phot_rp_mean_mag", "phot_bp_rp_excess_factor"),
-)
-PANSTARRS_COLUMNS = (
-    *("ps1.obj_id AS ps1_obj_id", "best.angular_distance AS ps1_separation"),
-    *("best.number_of_neighbours AS ps1_neighbours", "best.number_of_mates AS ps1_mates"),
-    *(f"ps1.{band}_mean_psf_mag{part}" for band in "grizy" for part in ("", "_error")),
-)
-# Left joins everywhere: were lists to keep stars without Pan-STARRS and samples not, blanks would give the
-# label away. DR3 has no copy of the photometry, and its `panstarrs1_join` table would repeat sources.
-JOINS = (
-    "LEFT OUTER JOIN gaia{release}.panstarrs1_best_neighbour AS best ON best.source_id = g.source_id "
-    "LEFT OUTER JOIN gaiadr2.panstarrs1_original_valid AS ps1 ON ps1.obj_id = best.original_ext_source_id"
-)
-# The limits on M_G are written as limits on the parallax, whose logarithm fails where it is negative.
-BOX = (
-    "g.bp_rp BETWEEN -0.5 AND 0.4 "
-    "AND g.parallax >= POWER(10, (12 - g.phot_g_mean_mag) / 5) "
-    "AND g.parallax <= POWER(10, (16 - g.phot_g_mean_mag) / 5) "
-    "AND g.parallax >= POWER(10, (10 * g.bp_rp + 12 - g.phot_g_mean_mag) / 5)"
-)
 # The source also knows Pan-STARRS's ids, which would name the wrong stars here.
 GAIA_ID_NAMES = ID_NAMES[: ID_NAMES.index("objID")]
 UPLOAD_ROWS = 5000
@@ -90,7 +58,7 @@ class GaiaPanstarrs(ListService):
 
     @model_validator(mode="after")
     def _list_or_cuts(self) -> Self:
-        cut = bool(self._cuts or self.sample)
+        cut = bool(self._query.cuts or self.sample)
         if cut == bool(self.inputs):
             raise InputError(
                 "fetch gaia-panstarrs: choose the stars either by a list (--ids or --positions) "
@@ -106,7 +74,7 @@ class GaiaPanstarrs(ListService):
         client = TapClient(self)
         if self.inputs:
             return self._fetch_list(client)
-        provenance = self.provenance(f"{self._select} FROM {self._rows()}", "release", "sample")
+        provenance = self.provenance(self._query.select(), "release", "sample")
         if self.sample:
             self.refuse_too_many(self.sample)
             stars = pa.concat_tables(self._sample_pages(client, self.sample))
@@ -119,27 +87,15 @@ class GaiaPanstarrs(ListService):
         return Result(lambda: map(_read_stars, files), provenance, [f"{rows:,} stars pass the cuts"])
 
     @property
-    def _cuts(self) -> list[str]:
-        cuts = [_within(*self.cone)] if self.cone else []
-        return [*cuts, *[BOX] * self.box, *([f"({self.where})"] if self.where else [])]
-
-    @property
-    def _select(self) -> str:
-        own = dict.fromkeys([*GAIA_COLUMNS, *RELEASES[self.release].own_columns, *self.columns])
-        return f"SELECT {', '.join([*(f'g.{name}' for name in own), *PANSTARRS_COLUMNS])}"
-
-    def _rows(self, *conditions: str, listed_on: str = "") -> str:
-        """What follows FROM."""
-        sources = f"gaia{self.release}.gaia_source AS g"
-        if listed_on:
-            sources = f"tap_upload.listed AS listed JOIN {sources} ON {listed_on}"
-        where = " AND ".join([*conditions, *self._cuts])
-        return f"{sources} {JOINS.format(release=self.release)}" + (f" WHERE {where}" if where else "")
+    def _query(self) -> GaiaQuery:
+        cuts = [within(*self.cone)] if self.cone else []
+        cuts += [*[BOX] * self.box, *([f"({self.where})"] if self.where else [])]
+        return GaiaQuery(self.release, self.columns, cuts)
 
     def _page_starts(self, client: TapClient) -> range:
         """Where each page starts in `random_index`, judged by how many of the first thousandth pass."""
         sources = RELEASES[self.release].sources
-        probed = client.count(self._rows(f"g.random_index < {sources // PROBED_ONE_IN}"))
+        probed = client.count(self._query.rows(f"g.random_index < {sources // PROBED_ONE_IN}"))
         expected, rows = (probed + 1) * PROBED_ONE_IN, self.page_rows / 2
         if self.sample:
             rows = min(rows, max(1.2 * self.sample, PROBED_ONE_IN))
@@ -154,7 +110,7 @@ class GaiaPanstarrs(ListService):
         if start + span < RELEASES[self.release].sources:
             limits.append(f"g.random_index < {start + span}")
         try:
-            return [client.query(f"{self._select} FROM {self._rows(*limits)}")]
+            return [client.query(self._query.select(*limits))]
         except Truncated:
             if halvings == MOST_HALVINGS or span < 2:
                 raise
@@ -196,7 +152,7 @@ class GaiaPanstarrs(ListService):
                 f"{self.release}. Fetch that release with --release, or use --positions."
             )
         ids = self.integer_ids(listed, rows, column)
-        query = f"{self._select} FROM {self._rows(listed_on='g.source_id = listed.listed_id')}"
+        query = self._query.select(listed_on="g.source_id = listed.listed_id")
         uploads: list[Upload] = [
             {"listed_id": part} for part in batches(ids.drop_null().to_numpy(), self._batch, listed.name)
         ]
@@ -209,8 +165,8 @@ class GaiaPanstarrs(ListService):
         positions = listed.positions(rows)
         years = epoch - RELEASES[self.release].epoch if epoch else 0
         reach = (self.radius + abs(years) * FASTEST_ARCSEC_A_YEAR) / 3600
-        near = _within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")
-        query = f"{self._select} FROM {self._rows(listed_on=near)}"
+        near = within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")
+        query = self._query.select(listed_on=near)
         parts = batches(positions, self._batch, listed.name)
         stars = _query_uploads(
             client, query, [{"listed_ra": part[:, 0], "listed_dec": part[:, 1]} for part in parts]
@@ -226,10 +182,6 @@ class GaiaPanstarrs(ListService):
     def _batch(self) -> int:
         # Room for the neighbours of each listed position.
         return max(1, min(UPLOAD_ROWS, self.page_rows // 40))
-
-
-def _within(ra: float | str, dec: float | str, degrees: float | str) -> str:
-    return f"1 = CONTAINS(POINT('ICRS', g.ra, g.dec), CIRCLE('ICRS', {ra}, {dec}, {degrees}))"
 
 
 def _read_stars(file: Path) -> pa.Table:
