@@ -54,6 +54,13 @@ def test_a_pattern_that_matches_folders_and_files_reads_each_spectrum_once(write
     assert Lamost().read([root / pattern]).id.to_pylist() == [1, 2]
 
 
+def test_a_zip_among_the_spectra_gets_a_flagged_row(write_spectrum):
+    folder = write_spectrum("a.fits", OBSID=1).parent
+    (folder / "more.zip").write_bytes(b"PK")
+    stars = Lamost().read([folder])
+    assert (stars.id.to_pylist(), stars.flags["still_packed"].tolist()) == (["1", "more.zip"], [False, True])
+
+
 @pytest.mark.parametrize("into_second", [0, 100, 5000])
 def test_a_cut_archive_keeps_its_whole_members_and_is_flagged(tmp_path, lamost_bytes, into_second):
     path = tar_of(tmp_path / "a.tar", {f"{n}.fits": lamost_bytes(OBSID=n) for n in (1, 2)})

@@ -14,6 +14,9 @@ from skysift_lamost.spectrum_file import SIZE_LIMIT, NoSpectrum
 
 _SPECTRA = (".fits", ".fit", ".fits.gz", ".fit.gz")
 _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+# These may well hold spectra, so each gets a flagged row where other files are passed over.
+_OTHER_PACKINGS = (".zip", ".7z", ".rar", ".fits.bz2", ".fits.xz", ".fits.fz", ".fits.z")
+_NOTICED = _SPECTRA + _ARCHIVES + _OTHER_PACKINGS
 
 
 class File(NamedTuple):
@@ -56,7 +59,7 @@ def _expand(given: Input) -> list[str]:
     # A pattern such as dr10/**/* matches folders, their files again, and whatever else lies there.
     matches = expand(given)
     folders = {path for path in matches if not _is_named(path.name, _SPECTRA) and path.is_dir()}
-    wanted = [path for path in matches if path in folders or _is_named(path.name, _SPECTRA + _ARCHIVES)]
+    wanted = [path for path in matches if path in folders or _is_named(path.name, _NOTICED)]
     return [str(path) for path in wanted or matches if not folders or folders.isdisjoint(path.parents)]
 
 
@@ -77,13 +80,13 @@ def _under(folder: str, above: frozenset[Path] = frozenset()) -> Iterator[File]:
     for name in names:
         if name.endswith(os.sep) and not name.startswith("."):
             yield from _under(prefix + name, above | {real})
-        elif _is_named(name, _SPECTRA + _ARCHIVES):
+        elif _is_named(name, _NOTICED):
             yield from _from(prefix + name)
 
 
 def _from(path: str) -> Iterator[File]:
-    if not path.lower().endswith(_ARCHIVES):
-        yield File(path)
+    if not (name := path.lower()).endswith(_ARCHIVES):
+        yield File(path, fault="still_packed" if name.endswith(_OTHER_PACKINGS) else "")
         return
     try:
         yield from _members(path)

@@ -20,6 +20,7 @@ REASONS = {
     "medium_resolution": "it is a LAMOST medium-resolution spectrum; only low resolution is read",
     "sdss_file": "it is an SDSS spectrum, not a LAMOST one",
     "unknown_layout": "it is FITS, but not laid out as a LAMOST low-resolution spectrum",
+    "still_packed": "only gzip and tar are read; unpack it first",
     "unreadable": "it could not be opened; check its permissions",
 }
 """Why a file can give no spectrum, by the flag its row carries."""
