@@ -54,8 +54,8 @@ SIZED = {
     "crossmatch labelled.fits pool.parquet -o matched.parquet": partial(
         skysift.crossmatch, "labelled.fits", "pool.parquet", "matched.parquet"
     ),
-    "fetch vizier J/stars/all -o fetched.parquet": partial(
-        skysift.fetch, "vizier", "fetched-again.parquet", table="J/stars/all"
+    "fetch vizier J/stars/all -o fetched.parquet --refresh": partial(
+        skysift.fetch, "vizier", "fetched.parquet", table="J/stars/all", refresh=True
     ),
     "abundances giants.csv giants --barium width.skysift -o widths.fits": partial(
         skysift.abundances, "giants.csv", "giants", "widths.fits", barium=["width.skysift"]
@@ -110,7 +110,7 @@ def main() -> None:
         print(f"{len(labelled):,} labelled stars, a pool of {POOL * scale:,} and {SPECTRA * scale:,} spectra")
         with closing(MockArchives()) as archives:
             archives.add_vizier("J/stars/all", labelled)
-            os.environ.update(archives.environment, no_proxy="*")
+            os.environ.update(archives.environment, SKYSIFT_CACHE="cache", no_proxy="*")
             time_each(SIZED)
 
 
