@@ -20,6 +20,12 @@ def test_a_pool_may_name_a_band_otherwise_and_the_model_file_remembers(model, tm
     assert skysift.load(tmp_path / "model").predict(RENAMED)["score"].tolist() == expected
 
 
+@pytest.mark.parametrize("columns", ["u, g, r, i", ["u", "g", "r", "i"]])
+def test_one_of_a_list_of_columns_may_be_renamed_beside_it(model, columns):
+    scores = skysift.predict(model, RENAMED, settings={"pool.columns": columns, "pool.columns.u": "psf_u"})
+    assert scores["score"].tolist() == model.predict(POOL)["score"].tolist()
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -36,7 +36,7 @@ class General(Component):
 
 class Pool(Component):
     path: Inputs = ()
-    """The stars to search. Any other key overrides that option of the source."""
+    """The stars to search. `use` names another source for them; any other key overrides its option."""
 
 
 class Evaluate(Component):

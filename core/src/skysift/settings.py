@@ -39,6 +39,9 @@ def _assign(node: Any, path: list[str], value: Any, key: str, lasting: Collectio
     if not path:
         return value
     head, *rest = path
+    if _holds_names(node, path, key):
+        names = map(str.strip, node.split(",")) if isinstance(node, str) else node
+        node = {name: name for name in names}
     if isinstance(node, list):
         if not head.isdigit() or int(head) > len(node):
             raise InputError(f"{key}: that is a list. In place of {head!r} give a place, 0 to {len(node)}.")
@@ -53,3 +56,11 @@ def _assign(node: Any, path: list[str], value: Any, key: str, lasting: Collectio
         table = key.removesuffix("use")
         node = {name: old for name, old in node.items() if table + name in lasting}
     return {**node, head: _assign(node.get(head, {}), rest, value, key, lasting)}
+
+
+def _holds_names(node: Any, path: list[str], key: str) -> bool:
+    """Whether `key` renames one of an option's names, as `pool.columns.u` does beside `pool.columns=u,g`."""
+    *above, head = key.split(".")
+    if len(path) > 1 or len(above) != 2 or above[1].isdigit() or head.isdigit():
+        return False
+    return isinstance(node, str) or (isinstance(node, list) and all(isinstance(one, str) for one in node))
