@@ -42,7 +42,7 @@ def started_early(count: int) -> Iterator[None]:
 
 @cache
 def keep_freed_memory() -> None:
-    """Have glibc reuse one batch's arrays for the next. Mapping them afresh takes a third of a scan."""
+    """Have glibc reuse one batch's arrays for the next. Mapping them afresh slows scans and fits."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, 2**25)
         mallopt(M_TRIM_THRESHOLD, 2**26)
@@ -63,6 +63,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()
 
