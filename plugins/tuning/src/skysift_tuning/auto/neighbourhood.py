@@ -1,5 +1,7 @@
 """Features from a star's nearest training stars: how dense each class is there, or their mean target."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -29,8 +31,17 @@ class _Group:
     """The stars of one class. A training star gets as many neighbours among them as a new one."""
 
     def __init__(self, places: np.ndarray, star: np.ndarray) -> None:
-        self.star, self.tree, self.cells = star, KDTree(places), Cells.of(places)
+        self.places, self.star = places, star
         self.count = min(NEIGHBOURS[-1], max(1, len(star) // 2))
+
+    @cached_property
+    def tree(self) -> KDTree:
+        """Gives rows as well as distances, which only training and regression need."""
+        return KDTree(self.places)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells.of(self.places)
 
     def distances(self, places: np.ndarray, star: np.ndarray | None) -> np.ndarray:
         return self.cells.distances(places, self.count) if star is None else self.nearest(places, star)[0]
