@@ -1,12 +1,13 @@
 """Option types shared by components, and the wording of their errors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer, PlainValidator, ValidationError
 
 from skysift.errors import InputError, suggest
+from skysift.settings import as_names
 from skysift.tables import Input, as_input
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -35,14 +36,6 @@ def _validate_inputs(value: Any) -> tuple[Input, ...]:
         return as_inputs(value)
     except InputError as error:
         raise ValueError(error) from None
-
-
-def as_names(value: Any) -> Any:
-    if isinstance(value, str):
-        return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
-    if isinstance(value, Mapping):
-        raise ValueError("give a list of names, not a table.")
-    return [str(name) for name in (value if isinstance(value, Iterable) else [value])]
 
 
 def _paths_only(inputs: tuple[Input, ...]) -> list[str]:

@@ -20,11 +20,11 @@ from skysift.components import (
 )
 from skysift.errors import InputError, suggest
 from skysift.labels import Data
-from skysift.options import Inputs, as_names, validate
+from skysift.options import Inputs, validate
 from skysift.recipe_file import as_toml, read_recipe_file
 from skysift.registry import Entry, installed
 from skysift.select_options import Select
-from skysift.settings import Settings, override
+from skysift.settings import Settings, as_names, override
 
 C = TypeVar("C", bound=Component, covariant=True)
 
@@ -228,7 +228,7 @@ def _inherit(inherited: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]
     options = inherited | given
     for key, renamed in given.items():
         if isinstance(renamed, Mapping) and isinstance(names := inherited.get(key), tuple) and names:
-            for stray in (name for name in renamed if name not in names):
+            if (stray := next((name for name in renamed if name not in names), None)) is not None:
                 raise InputError(f"pool.{key}.{stray}: is not among data.{key}. {suggest(stray, names)}")
             options[key] = {name: renamed.get(name, name) for name in names}
     return options

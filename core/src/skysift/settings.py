@@ -24,6 +24,15 @@ def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
     return settings
 
 
+def as_names(value: Any) -> list[str]:
+    """From a list, or from text such as `a,b,c`."""
+    if isinstance(value, str):
+        return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
+    if isinstance(value, Mapping):
+        raise ValueError("give a list of names, not a table.")
+    return [str(name) for name in (value if isinstance(value, Iterable) else [value])]
+
+
 def override(
     document: Mapping[str, Any], settings: Settings, lasting: Collection[str] = ()
 ) -> dict[str, Any]:
@@ -40,8 +49,7 @@ def _assign(node: Any, path: list[str], value: Any, key: str, lasting: Collectio
         return value
     head, *rest = path
     if _holds_names(node, path, key):
-        names = map(str.strip, node.split(",")) if isinstance(node, str) else node
-        node = {name: name for name in names}
+        node = {name: name for name in as_names(node)}
     if isinstance(node, list):
         if not head.isdigit() or int(head) > len(node):
             raise InputError(f"{key}: that is a list. In place of {head!r} give a place, 0 to {len(node)}.")

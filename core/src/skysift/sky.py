@@ -52,7 +52,7 @@ class SkyIndex:
     def _tree(self) -> "KDTree":
         from scipy.spatial import KDTree
 
-        return KDTree(unit_vectors(self._positions), leafsize=32, balanced_tree=False, compact_nodes=False)
+        return KDTree(self._vectors, leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def within_reach(self, positions: np.ndarray, radius: float) -> np.ndarray:
         """A quick first cut: true for each position with a row within `radius` arcsec, and a few more."""

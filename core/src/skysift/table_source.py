@@ -82,7 +82,8 @@ class TableSource(CatalogueSource):
     def _find_columns(self, catalogue: Catalogue) -> dict[str, str]:
         wanted = self.columns if isinstance(self.columns, dict) else {name: name for name in self.columns}
         found = {name: column for name in wanted if (column := catalogue.find(wanted[name]))}
-        for name in (name for name in wanted if name not in found):
+        if absent := [name for name in wanted if name not in found]:
+            name = absent[0]
             # One band is never a misspelling of another.
             spare = [column for column in catalogue.schema.names if column not in found.values()]
             raise InputError(

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from skysift.errors import InputError, suggest
 from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
-from skysift.tables.conversion import PROVENANCE_KEY
+from skysift.tables.conversion import PROVENANCE_KEY, note_of
 from skysift.tables.delimited import Dialect
 from skysift.tables.ecsv import ecsv_dialect
 from skysift.tables.fits_chunks import BinaryTable
@@ -39,7 +39,7 @@ class Catalogue:
     def provenance(self) -> dict[str, Any]:
         """What Skysift recorded, if it wrote this table in a format with room for it."""
         with explaining(Path(self.name), "a Skysift table"):
-            return json.loads((self.schema.metadata or {}).get(PROVENANCE_KEY) or "{}")
+            return json.loads(note_of(self.schema, PROVENANCE_KEY.decode()) or "{}")
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, in that letter case or else in any other."""

@@ -89,5 +89,5 @@ def to_astropy(table: pa.Table) -> "Table":
             {"ucd": ucd} if ucd else {},
         )
         columns.append(column)
-    provenance = (table.schema.metadata or {}).get(PROVENANCE_KEY)
+    provenance = note_of(table.schema, PROVENANCE_KEY.decode())
     return Table(columns, meta={"skysift": json.loads(provenance)} if provenance else None, copy=False)

@@ -18,7 +18,7 @@ FLOAT_WIDTH = 11
 
 
 def write_mrt(table: pa.Table, path: Path) -> None:
-    provenance = json.loads((table.schema.metadata or {}).get(PROVENANCE_KEY, "{}"))
+    provenance = json.loads(note_of(table.schema, PROVENANCE_KEY.decode()) or "{}")
     columns, descriptions, start = [], [], 1
     for field, column in zip(table.schema, table.columns, strict=True):
         cells, format = _cells(field, column)

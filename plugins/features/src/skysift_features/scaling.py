@@ -17,9 +17,8 @@ class Standardise(Scaling):
 
     def learn(self, stars: Stars) -> State:
         x = np.ma.masked_invalid(stars.matrix)
-        return _constants(
-            x.mean(axis=0), x.std(axis=0) * (x.ptp(axis=0) > 0)
-        )  # A constant's is only rounding.
+        # A constant's deviation is only rounding.
+        return _constants(x.mean(axis=0), x.std(axis=0) * (x.ptp(axis=0) > 0))
 
 
 class MinMax(Scaling):
