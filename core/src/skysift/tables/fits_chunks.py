@@ -5,20 +5,28 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from skysift.errors import InputError
 from skysift.tables import chunks
-from skysift.tables.astropy_formats import read_with_astropy
+from skysift.tables.catalogue import Catalogue, in_memory
 from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
-from skysift.tables.conversion import FIRST_OF_SEVERAL, PROVENANCE_KEY
+from skysift.tables.conversion import FIRST_OF_SEVERAL, PROVENANCE_KEY, from_astropy
 
 BLOCK_BYTES = 2880
 COLUMN_CARDS = ("TTYPE", "TFORM", "TUNIT", "TNULL", "TSCAL", "TZERO", "TDIM", "TUCD", "TCOMM")
 HEAP_FORMAT = re.compile(r"\d*[PQ]")
+
+
+def open_fits(path: Path, table: str | None = None) -> Catalogue:
+    if binary := BinaryTable.find(path):
+        return Catalogue(path.name, binary.schema, binary.chunks)
+    with open_bytes(path) as file:
+        return in_memory(path.name, _read_fits(file.read(), path))
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ class BinaryTable:
         headers = (fits.PrimaryHDU().header.tostring() + header.tostring()).encode()
         content = b"".join([headers, cells.tobytes(), bytes(-cells.size % BLOCK_BYTES)])
         with explaining(self.path, "FITS"):
-            table = read_with_astropy(content, "FITS", self.path)
+            table = _read_fits(content, self.path)
         offset = 0
         for name in columns:
             column = self.columns[name]
@@ -112,3 +120,19 @@ class BinaryTable:
                 table = table.set_column(table.column_names.index(name), table.field(name), truth)
             offset += column.place.stop - column.place.start
         return table.replace_schema_metadata(self.metadata)
+
+
+def _read_fits(content: bytes, path: Path) -> pa.Table:
+    from astropy.io import fits
+    from astropy.table import Table
+
+    with warnings.catch_warnings(action="ignore"):
+        warnings.filterwarnings("error", "File may have been truncated")
+        hdus = fits.open(BytesIO(content), character_as_bytes=True)
+        tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
+        if not tables:
+            raise InputError(f"{path.name}: this FITS file holds no table, or is cut short. Check the file.")
+        table = Table.read(tables[0])
+        for at, column in enumerate(table.itercols(), 1):
+            column.meta["ucd"] = tables[0].header.get(f"TUCD{at}", "")
+        return from_astropy(table).replace_schema_metadata({"caution": FIRST_OF_SEVERAL * (len(tables) > 1)})

@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from skysift.errors import InputError
 from skysift.stars import Stars
-from skysift.tables.catalogue import Catalogue, Chunk, open_catalogues
+from skysift.tables.catalogue import Catalogue, Chunk
 from skysift.tables.cells import identifiers, magnitudes, numbers, without_markers
 from skysift.tables.conversion import note_of, unit_of
 from skysift.tables.inputs import Input
+from skysift.tables.opening import open_catalogues
 from skysift.tables.positions import Positions, find_positions
 
 ID_NAMES = (

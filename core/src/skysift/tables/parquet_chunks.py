@@ -9,13 +9,22 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skysift.tables.chunks import Chunk, chunk_rows, explaining
+from skysift.tables.catalogue import Catalogue, in_memory
+from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
 
 # A row group can only be read from its start. Up to this many chunks, each worker reads its own way
 # in; a larger group is read once, by the process that hands out the chunks.
 MOST_CHUNKS_TO_PASS = 8
 
 Reader = Callable[[], Iterator[pa.Table]]
+
+
+def open_parquet(path: Path, table: str | None = None) -> Catalogue:
+    if is_gzipped(path):
+        with open_bytes(path) as file:
+            return in_memory(path.name, pq.read_table(pa.BufferReader(file.read())))
+    schema = pq.read_schema(path)
+    return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(stream_parquet, path))
 
 
 def parquet_chunks(path: Path, columns: Sequence[str]) -> Iterator[Chunk]:
