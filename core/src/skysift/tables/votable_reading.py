@@ -10,6 +10,7 @@ from skysift.errors import InputError
 from skysift.tables.catalogue import Catalogue, in_memory
 from skysift.tables.chunks import open_bytes
 from skysift.tables.conversion import FIRST_OF_SEVERAL, PROVENANCE_KEY, from_astropy
+from skysift.tables.declared_frames import frame_named
 
 
 def open_votable(path: Path, table: str | None = None) -> Catalogue:
@@ -28,6 +29,11 @@ def _read_votable(content: bytes, path: Path) -> pa.Table:
     caution = FIRST_OF_SEVERAL * (len([*document.iter_tables()]) > 1)
     if "OVERFLOW" in statuses:
         caution = "the archive cut this result short at its row limit"
-    table = from_astropy(document.get_first_table().to_table(use_names_over_ids=True))
+    first = document.get_first_table()
+    stars = first.to_table(use_names_over_ids=True)
+    frames = {one.ID: frame_named(one.system or "", one.equinox) for one in document.iter_coosys()}
+    for field, column in zip(first.fields, stars.itercols(), strict=True):
+        column.meta["frame"] = frames.get(field.ref, "")
+    table = from_astropy(stars)
     provenance = next((info.value for info in document.iter_info() if info.name == "skysift"), "")
     return table.replace_schema_metadata({b"caution": caution, PROVENANCE_KEY: provenance})
