@@ -51,7 +51,7 @@ def test_paths_follow_the_file_and_set_follows_the_working_directory(tmp_path, m
     ("assignments", "message"),
     [
         (["model.num_leafs=3"], "model.num_leafs: unknown key. Did you mean num_leaves"),
-        (["data.lable=x"], "data.lable: unknown key. Did you mean label"),
+        (["data.lable=x"], "data.lable: unknown key. Did you mean .*label"),
         (["modle.use=svm"], "modle: unknown key. Did you mean model"),
         (["pool.colums=u"], "pool.colums: unknown key"),
         (["model.use=lightgmb"], "model.use: There is no model 'lightgmb'. Did you mean lightgbm"),
@@ -121,3 +121,11 @@ def test_a_mistyped_line_is_shown_with_its_cure(line, message, tmp_path):
     (path := tmp_path / "search.toml").write_text(f"[data]\n{line}\n", encoding="utf-8")
     with pytest.raises(InputError, match=message):
         load_recipe(path)
+
+
+@pytest.mark.parametrize("recipe", ["photometry", "hot-subdwarfs"])
+def test_the_labelled_files_sheet_is_not_the_pools(recipe):
+    loaded = with_set("data.table=2", recipe=recipe)
+    assert (loaded.source.component.table, loaded.pool_source.component.table) == ("2", None)
+    stored = load_recipe(loaded.with_settings({"pool.table": "Field"}).document())
+    assert (stored.source.component.table, stored.pool_source.component.table) == ("2", "Field")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Self
 
 import pyarrow as pa
 from pydantic import Field
@@ -22,6 +23,8 @@ COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
 class CatalogueSource(Source):
     """A source that reads tables. A subclass says only which column is which, in `layout`."""
 
+    table: str | None = Field(None, coerce_numbers_to_str=True)
+    """In a file of several tables or sheets, the one to read: its name, or its number from 1."""
     id: str | None = None
     """The id column. By default it is found by name; "" numbers the rows."""
     ra: str | None = None
@@ -49,11 +52,14 @@ class CatalogueSource(Source):
         )
 
     def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
-        for catalogue in open_catalogues(inputs):
+        for catalogue in open_catalogues(inputs, self.table):
             yield from self.layout(catalogue, keep).pieces(catalogue)
 
     def read_list(self, known: Input) -> Stars:
         return read_identities(known, (*filter(None, [self.id]), *self.id_names()), self.missing)
+
+    def for_pool(self) -> Self:
+        return self.model_copy(update={"table": None})
 
 
 class TableSource(CatalogueSource):

@@ -56,7 +56,7 @@ class GaiaPanstarrs(CatalogueSource):
         return cls() if any(match(catalogue, band) for band in BANDS) else None
 
     def for_pool(self) -> Self:
-        return self.model_copy(update={"columns": {}, "aliases": self.aliases | self.columns})
+        return super().for_pool().model_copy(update={"columns": {}, "aliases": self.aliases | self.columns})
 
     def for_inspection(self) -> Self:
         return self.model_copy(update={"bands": ()})
