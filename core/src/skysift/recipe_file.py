@@ -1,7 +1,6 @@
 """A recipe as a TOML file."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +8,17 @@ import tomli_w
 
 from skysift.errors import InputError
 from skysift.options import RecipeText
+from skysift.toml_text import parse_toml
 
 
 def read_recipe_file(path: Path) -> dict[str, Any]:
     """Its keys as written. Any path among them is relative to the file's folder."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return _anchored(tomllib.loads(text), path.resolve().parent)
+        return _anchored(parse_toml(text, str(path)), path.resolve().parent)
     except UnicodeError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         at = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(at[1]) - 1] if at else ""
         raise InputError(f"{path}: not TOML: {error}{line and f': {line:.100}'}\n{_cure(line)}") from None
