@@ -14,6 +14,7 @@ from skysift.errors import InputError
 from skysift.graphs import StarGraph
 from skysift.learning import FitContext, Sample, State, Task, TaskKind
 from skysift.predictions import Predictions
+from skysift.source_failures import naming_failures
 from skysift.stars import Stars
 from skysift.tables import Input, read_identities
 
@@ -43,7 +44,8 @@ class Source(Component):
         """Cut the inputs into chunks, in order. The columns named in `keep` go into `Stars.extra`."""
 
     def read(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Stars:
-        stars = Stars.concatenate([piece() for piece in self.pieces(inputs, keep)])
+        with naming_failures(type(self)):
+            stars = Stars.concatenate([piece() for piece in self.pieces(inputs, keep)])
         if dropped := [name for name in keep if name not in stars.extra]:
             raise InputError(
                 f"The source {type(self).__name__} did not return the column {dropped[0]!r}. "

@@ -2,9 +2,11 @@
 
 import atexit
 import gc
+import os
 import sys
+import traceback
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -63,8 +65,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="skysift")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
     except OSError as error:
-        print(f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
-        sys.exit(2)
+        _fail(f"{error}. Check the path, its permissions and the free space.")
+    except MemoryError:
+        _fail("out of memory. Use fewer workers, features or labelled rows, or a larger machine.")
+
+
+def _fail(message: str) -> NoReturn:
+    if os.environ.get("SKYSIFT_TRACEBACK") == "1":
+        traceback.print_exc()
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)
