@@ -11,21 +11,26 @@ from skysift.errors import InputError
 from skysift.executors import choose_executor
 from skysift.inspection import read_as_understood
 from skysift.manual import commented_recipe, listing
+from skysift.model_file import check_model_output
 from skysift.options import as_inputs
+from skysift.output_kinds import OutputKind
+from skysift.own_tables import has_provenance
 from skysift.pipeline import Pipeline
 from skysift.recipe import Recipe, load_recipe
 from skysift.scan import scan, scan_to_memory
 from skysift.search import search
 from skysift.settings import Settings
-from skysift.tables import read_table, to_astropy, write_table
+from skysift.tables import check_table_output, read_table, to_astropy, write_table
 from skysift.tables.star_columns import measurement_columns, with_score_types
 from skysift.trained import TrainedModel, load
-from skysift.whole_files import check_output, writing
+from skysift.whole_files import writing
 
 if TYPE_CHECKING:
     from astropy.table import Table
 
 RecipeLike = str | Path | Mapping[str, Any] | Recipe
+
+INSPECTED_ROWS = OutputKind("inspect", lambda path: has_provenance(path, "source"))
 
 
 def list_installed(kind: str | None = None) -> "Table":
@@ -53,10 +58,14 @@ def inspect(
 ) -> "Table":
     """The rows as a source reads them. `meta` holds the source, what it matched and the flag counts."""
     files = as_inputs(inputs)
+    if output:
+        check_table_output(Path(output), files)
+        INSPECTED_ROWS.check(Path(output))
     name, stars = read_as_understood(files, source, settings or {})
     rows, understood = measurement_columns(stars), {"source": name, "notes": stars.notes}
     if output:
         write_table(rows, output, files, understood)
+        INSPECTED_ROWS.keep_receipt(Path(output))
     table = to_astropy(rows)
     table.meta.update(understood, flags=stars.flag_counts())
     return table
@@ -72,7 +81,7 @@ def train(
     """Fit a recipe, and save it if `output` is given. `data` stands for `data.path`."""
     loaded = load_recipe(recipe, _with_tables(settings, data=data))
     if output is not None:
-        check_output(_as_output(output), loaded.files)
+        check_model_output(_as_output(output), loaded.files)
     model = Pipeline(loaded).fit()
     if output is not None:
         model.save(output)
