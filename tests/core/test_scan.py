@@ -4,9 +4,12 @@ import random
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +19,7 @@ from skysift import Executor, InputError, LocalExecutor, Record, TrainedModel, i
 from skysift.journal import Journal
 from skysift.registry import Entry
 from skysift.tables import chunks, from_astropy, open_catalogues, read_table, write_table
+from skysift.tables.writing import MOST_ROWS
 from toy_stars import toy_recipe, toy_stars
 
 POOL = from_astropy(toy_stars(1000, seed=1))
@@ -184,6 +188,71 @@ def test_files_with_other_id_types_and_without_positions_make_one_table(model, t
     assert scores.column_names[:4] == ["id", "ra", "dec", "flags"]
     assert scores["id"].to_pylist() == [*map(str, POOL["id"][:3].to_pylist()), "Feige 34", "Feige 66"]
     assert scores["ra"].to_pylist() == [None] * 3 + POOL["ra"][:2].to_pylist()
+
+
+@pytest.mark.parametrize("without_ids", ["a", "b"])
+def test_a_pool_in_which_one_file_has_no_ids_is_refused_every_time(model, tmp_path, output, without_ids):
+    for name, table in {"a": POOL[:30], "b": POOL[30:60]}.items():
+        write_table(table.drop_columns("id") if name == without_ids else table, tmp_path / f"pool/{name}.csv")
+    for _ in range(2):
+        with pytest.raises(InputError, match="only some files have an id column"):
+            skysift.predict(model, tmp_path / "pool", output, workers=1)
+        assert not list(output.parent.iterdir())
+
+
+def test_a_resumed_scan_remembers_that_its_rows_had_ids(model, pool, output):
+    write_table(POOL[400:].drop_columns("id"), second := pool.with_name("second.parquet"))
+    pq.write_table(POOL[:400], first := pool.with_name("first.parquet"), row_group_size=100)
+    with disk_full_after_four_chunks(), pytest.raises(InputError, match="after 400 rows"):
+        skysift.predict(model, [first, second], output, workers=1)
+    with pytest.raises(InputError, match="only some files have an id column"):
+        skysift.predict(model, [first, second], output, workers=1)
+
+
+@pytest.mark.parametrize("suffix", [".vot", ".mrt"])
+def test_a_pool_too_long_for_the_format_is_refused_unscored(model, pool, output, suffix, scored, monkeypatch):
+    monkeypatch.setitem(MOST_ROWS, suffix, 999)
+    with pytest.raises(InputError, match="over 999 rows"):
+        skysift.predict(model, pool, output.with_suffix(suffix), workers=1)
+    assert not scored and not output.parent.exists()
+    monkeypatch.setitem(MOST_ROWS, suffix, 1000)
+    assert len(skysift.predict(model, pool, output.with_suffix(suffix), workers=1)) == 1000
+
+
+def test_a_pool_found_too_long_only_by_scanning_leaves_nothing(model, pool, output, monkeypatch):
+    monkeypatch.setitem(MOST_ROWS, ".vot", 450)
+    monkeypatch.setattr("skysift.scan._check_pool_size", lambda *_: None)
+    with pytest.raises(InputError, match="over 450 rows"):
+        skysift.predict(model, pool, output.with_suffix(".vot"), workers=1)
+    assert not list(output.parent.iterdir())
+
+
+class KeepTheBest(skysift.FeatureStep):
+    def learn(self, stars):
+        return {"best": int(stars.matrix.std(axis=0).argmax())}
+
+    def apply(self, stars, state):
+        return replace(stars, features=stars.matrix[:, [state["best"]]], feature_names=("best",))
+
+
+@pytest.mark.parametrize("features", [["colours"], ["colours", "keep-the-best"]])
+def test_many_features_are_scored_in_bounded_memory(features, monkeypatch):
+    monkeypatch.setattr(skysift, "best", KeepTheBest, raising=False)
+    entry = Entry("features", "third-party", Record("keep-the-best", "", "skysift:best"))
+    monkeypatch.setattr(installed(), "entries", [*installed().entries, entry])
+    monkeypatch.setattr("skysift.scan_batches.BATCH_CELLS", 2**16)
+    bands, random = [f"band{at}" for at in range(20)], np.random.default_rng(0)
+    labelled, pool = (
+        pa.table({"label": np.arange(rows) % 2} | {band: random.normal(17, 1, rows) for band in bands})
+        for rows in (100, 20_000)
+    )
+    model = skysift.train(toy_recipe(labelled, features=features), settings={"data.columns": bands})
+    tracemalloc.start()
+    scores = model.predict(pool)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    all_colours = 20_000 * 190 * 8
+    assert len(scores) == 20_000 and peak < all_colours / 2
 
 
 def test_scores_name_their_model_and_pool(model, pool, output):

@@ -1,5 +1,9 @@
 """Other people's components, and what a user is told when one breaks its contract."""
 
+import os
+import time
+from functools import partial
+
 import pytest
 
 import skysift
@@ -26,6 +30,61 @@ def test_a_source_that_drops_the_label_is_named(install):
     install("source", Forgetful)
     with pytest.raises(InputError, match="Forgetful did not return the column 'label'"):
         skysift.train(toy_recipe(toy_stars(), answer={"use": "theirs", "label": "label"}))
+
+
+class Brittle(TableSource):
+    def layout(self, catalogue, keep):
+        if "teff" not in catalogue.schema.names:
+            raise KeyError("TEFF")
+        return super().layout(catalogue, keep)
+
+
+BRITTLE_FAILED = "The source theirs of the plugin third-party failed: KeyError: 'TEFF'"
+
+
+def test_a_sources_own_exception_names_the_plugin_and_the_cause(install, tmp_path):
+    install("source", Brittle)
+    recipe, odd = toy_recipe(toy_stars(), answer={"use": "theirs", "label": "label"}), toy_stars()
+    del odd["teff"]
+    model = skysift.train(recipe)
+    for attempt in (
+        lambda: skysift.train(recipe, data=odd),
+        lambda: skysift.inspect(odd, source="theirs", settings={"columns": "u,g"}),
+        lambda: model.predict(odd),
+        lambda: skysift.predict(model, odd, tmp_path / "scores.fits", workers=1),
+        lambda: skysift.predict(model, odd, tmp_path / "scores.vot", workers=1),
+    ):
+        with pytest.raises(InputError, match=BRITTLE_FAILED) as refusal:
+            attempt()
+        assert isinstance(refusal.value.__cause__, KeyError)
+
+
+def test_the_shell_shows_the_sources_traceback_only_when_asked(install, cli, tmp_path, monkeypatch):
+    install("source", Brittle)
+    toy_stars()["id", "u", "g"].write(path := tmp_path / "stars.fits")
+    command = ["inspect", path, "--source", "theirs", "--set", "columns=u,g"]
+    plain = cli(*command)
+    assert plain.status == 2 and BRITTLE_FAILED in plain.err and "Traceback" not in plain.err
+    monkeypatch.setenv("SKYSIFT_TRACEBACK", "1")
+    assert 'raise KeyError("TEFF")' in cli(*command).err
+
+
+def test_a_sources_exception_in_a_worker_is_named_too(monkeypatch, tmp_path):
+    model, pieces = skysift.train(toy_recipe(toy_stars())), TableSource.pieces
+
+    def fail_in_the_worker(parent, marker, piece):
+        if os.getpid() != parent:
+            marker.touch()
+            raise ZeroDivisionError("no exposure time")
+        while not marker.exists():
+            time.sleep(0.01)
+        return piece()
+
+    wrap = partial(partial, fail_in_the_worker, os.getpid(), tmp_path / "begun")
+    monkeypatch.setattr(TableSource, "pieces", lambda *given: map(wrap, pieces(*given)))
+    with pytest.raises(InputError, match="table of the plugin core failed: ZeroDivisionError") as refusal:
+        skysift.predict(model, [toy_stars(10, seed) for seed in (1, 2, 3)], workers=2)
+    assert "in fail_in_the_worker" in str(refusal.value.__cause__)
 
 
 def test_a_source_option_that_the_labels_would_swallow_is_refused(install):

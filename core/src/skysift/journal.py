@@ -8,10 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from skysift.whole_files import writing
+
+
+class Scored(NamedTuple):
+    """A chunk's output rows, and what its source understood."""
+
+    table: pa.Table
+    notes: list[str]
+    numbered: bool
+    """Whether the ids are only row numbers."""
 
 
 @dataclass(frozen=True)
@@ -25,26 +35,33 @@ class Journal:
         name = "-".join(fingerprint[:20] for fingerprint in fingerprints)
         return cls(output.with_name(f".{output.name}.partial") / name)
 
-    def read(self) -> Iterator[tuple[pa.Table, list[str]]]:
-        """Each chunk with its notes, up to the first that is missing or was cut short."""
+    def read(self) -> Iterator[Scored]:
+        """Each chunk, up to the first that is missing or incomplete."""
         for at in count():
             try:
                 with pa.OSFile(str(self._path(at))) as file:
                     table = pa.ipc.open_file(file).read_all()
-            except (FileNotFoundError, pa.ArrowInvalid):
+                notes, numbered = (json.loads(table.schema.metadata[key]) for key in (b"notes", b"numbered"))
+            except (FileNotFoundError, KeyError, pa.ArrowInvalid):
                 return
-            yield table.replace_schema_metadata(), json.loads(table.schema.metadata[b"notes"])
+            yield Scored(table.replace_schema_metadata(), notes, numbered)
 
-    def write(self, at: int, table: pa.Table, notes: list[str]) -> None:
+    def write(self, at: int, chunk: Scored) -> None:
         if not at:
             self._remove_other_scans()
             self.folder.mkdir(parents=True, exist_ok=True)
-        table = table.replace_schema_metadata({"notes": json.dumps(notes)})
+        metadata = {"notes": json.dumps(chunk.notes), "numbered": json.dumps(bool(chunk.numbered))}
+        table = chunk.table.replace_schema_metadata(metadata)
         with writing(self._path(at)) as draft, draft.open("wb") as file:
             with pa.ipc.new_file(file, table.schema) as writer:
                 writer.write_table(table)
             file.flush()
             os.fsync(file.fileno())
+
+    @property
+    def drafts(self) -> Path:
+        """A folder for the files made from the chunks, where the next scan clears away what a kill leaves."""
+        return self.folder / ".drafts"
 
     def remove_drafts(self) -> None:
         """Free the space of what a killed run was in the middle of writing."""

@@ -2,33 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from skysift.components import Executor, Piece
+from skysift.components import Executor, Piece, Source
 from skysift.errors import InputError
 from skysift.fingerprints import files_fingerprint, scan_fingerprint
-from skysift.journal import Journal
+from skysift.journal import Journal, Scored
 from skysift.local_executor import LocalExecutor
+from skysift.output_kinds import OutputKind
+from skysift.own_tables import has_scores
 from skysift.progress_bars import progress
+from skysift.scan_batches import score_in_batches
+from skysift.source_failures import naming_failures
+from skysift.table_source import CatalogueSource
 from skysift.tables import Input, check_table_output, require_files, write_chunks
-from skysift.tables.writing import check_row_count
+from skysift.tables.writing import MOST_ROWS, check_row_count
 from skysift.trained import TrainedModel
 from skysift.workers import keep_freed_memory
 
 MOST_NOTES = 20
-# Scored at a time, as every member makes its own copy of the features.
-BATCH_ROWS = 2**15
 FEWEST_ROWS_WRITTEN_AT_ONCE = 2**14
-
-Scored = tuple[pa.Table, list[str]]
-"""A chunk's output rows, and what its source understood."""
 
 
 @dataclass
@@ -43,6 +44,10 @@ class ScanSummary:
     """The rows that an earlier, interrupted scan had finished."""
 
 
+class _CannotFinish(InputError):
+    """The same command would stop here again, so its finished chunks are of no use."""
+
+
 @dataclass
 class _Tally:
     """What the chunks so far add up to."""
@@ -50,15 +55,22 @@ class _Tally:
     summary: ScanSummary = field(default_factory=ScanSummary)
     chunks: int = 0
     columns: dict[str, pa.Field] = field(default_factory=dict)
+    numbered: bool = False
 
-    def add(self, table: pa.Table, notes: list[str]) -> None:
-        summary = self.summary
+    def add(self, chunk: Scored) -> None:
+        summary, table = self.summary, chunk.table
+        if self.chunks and chunk.numbered != self.numbered:
+            raise _CannotFinish(
+                "pool.path: only some files have an id column, and row numbers would pass for ids. "
+                'Score them apart, or set pool.id = "" to number all rows.'
+            )
+        self.numbered = chunk.numbered
         self.chunks += 1
         summary.rows += len(table)
         summary.scored += len(table) - table.column(table.num_columns - 1).null_count
         for entry in table["flags"].value_counts().to_pylist():
             summary.flags.update(dict.fromkeys(filter(None, entry["values"].split(";")), entry["counts"]))
-        summary.notes = list(dict.fromkeys([*summary.notes, *notes]))[:MOST_NOTES]
+        summary.notes = list(dict.fromkeys([*summary.notes, *chunk.notes]))[:MOST_NOTES]
         # Only some files may have positions. Integer and text ids meet as text, never as floats.
         known = self.columns
         self.columns = {column.name: column for column in table.schema} | known
@@ -76,52 +88,85 @@ class _Tally:
         return pa.table(arrays, schema=schema)
 
 
+def is_scores(path: Path) -> bool:
+    return has_scores(path, ["region"])
+
+
+SCORE_TABLES = OutputKind("predict", is_scores)
+
+
 def scan(
-    model: TrainedModel,
-    inputs: Sequence[Input],
-    output: Path,
-    executor: Executor | None = None,
-    resume_as: Path | None = None,
+    model: TrainedModel, inputs: Sequence[Input], output: Path, executor: Executor | None = None
 ) -> ScanSummary:
-    """Write the pool's scores to `output`. If that is only a draft, `resume_as` is its lasting name."""
+    """Write the pool's scores to `output`."""
     require_files(inputs)
     check_table_output(output, [*inputs, *model.recipe.files])
-    files, tally = files_fingerprint(model, inputs), _Tally()
-    journal = Journal.beside(resume_as or output, scan_fingerprint(model, inputs), files)
-    journal.remove_drafts()
-    for table, notes in journal.read():
-        tally.add(table, notes)
-    tally.summary.resumed = tally.summary.rows
-    try:
-        for table, notes in _score_rest(model, inputs, executor, tally):
-            check_row_count(output, tally.summary.rows + len(table))
-            journal.write(tally.chunks, table, notes)
-            tally.add(table, notes)
-        if files_fingerprint(model, inputs) != files:
-            journal.remove()
-            raise InputError("The pool's files changed during the scan. Run it again once they are complete.")
-        # Drafted inside the journal, where the next run clears away what a kill leaves.
-        draft = journal.folder / output.name
-        write_chunks(partial(_replay, journal, tally), draft, provenance=_provenance(model, inputs))
-        output.parent.mkdir(parents=True, exist_ok=True)
+    SCORE_TABLES.check(output)
+    _check_pool_size(model.recipe.pool_source.component, inputs, output)
+    with scanned(model, inputs, output, executor) as (draft, summary):
+        # Hours may have passed since the first check.
+        SCORE_TABLES.check(output)
         draft.replace(output)
+    return summary
+
+
+@contextmanager
+def scanned(
+    model: TrainedModel, inputs: Sequence[Input], output: Path, executor: Executor | None
+) -> Iterator[tuple[Path, ScanSummary]]:
+    """A draft of `output`, alone in a folder. Until the block succeeds, the scan is kept and can resume."""
+    files = files_fingerprint(model, inputs)
+    journal, tally = Journal.beside(output, scan_fingerprint(model, inputs), files), _Tally()
+    journal.remove_drafts()
+    draft = journal.drafts / output.name
+    try:
+        for chunk in journal.read():
+            tally.add(chunk)
+        tally.summary.resumed = tally.summary.rows
+        for chunk in _score_rest(model, inputs, executor, tally):
+            _check_room(output, tally.summary.rows + len(chunk.table))
+            journal.write(tally.chunks, chunk)
+            tally.add(chunk)
+        if files_fingerprint(model, inputs) != files:
+            raise _CannotFinish(
+                "The pool's files changed during the scan. Run it again once they are complete."
+            )
+        write_chunks(partial(_replay, journal, tally), draft, provenance=_provenance(model, inputs))
+    except _CannotFinish:
+        journal.remove()
+        raise
     except OSError as error:
         raise InputError(
-            f"{resume_as or output}: the scan stopped after {tally.summary.rows:,} rows: {error}. "
+            f"{output}: the scan stopped after {tally.summary.rows:,} rows: {error}. "
             "Put that right, and the same command resumes."
         ) from None
+    yield draft, tally.summary
     journal.remove()
-    return tally.summary
 
 
 def scan_to_memory(
     model: TrainedModel, inputs: Sequence[Input], executor: Executor | None = None
 ) -> pa.Table:
     tally, tables = _Tally(), []
-    for table, notes in _score_rest(model, inputs, executor, tally):
-        tally.add(table, notes)
-        tables.append(table)
+    for chunk in _score_rest(model, inputs, executor, tally):
+        tally.add(chunk)
+        tables.append(chunk.table)
     return pa.concat_tables(map(tally.conform, tables))
+
+
+def _check_pool_size(source: Source, inputs: Sequence[Input], output: Path) -> None:
+    """Count the rows first, up to the format's limit. Only catalogues are quick enough to read twice."""
+    if output.suffix.lower() in MOST_ROWS and isinstance(source, CatalogueSource):
+        with naming_failures(type(source)):
+            for rows in accumulate(len(piece()) for piece in source.pieces(inputs)):
+                check_row_count(output, rows)
+
+
+def _check_room(output: Path, rows: int) -> None:
+    try:
+        check_row_count(output, rows)
+    except InputError as error:
+        raise _CannotFinish(error) from None
 
 
 def _provenance(model: TrainedModel, inputs: Sequence[Input]) -> dict[str, Any]:
@@ -135,33 +180,31 @@ def _score_rest(
     """The chunks after those in `tally`."""
     if not inputs:
         raise InputError("The pool is an empty list. Name the files to score.")
-    pieces = islice(model.recipe.pool_source.component.pieces(inputs), tally.chunks, None)
+    pieces = islice(_pieces(model.recipe.pool_source.component, inputs), tally.chunks, None)
     results, rows = (executor or LocalExecutor()).map(partial(_score, model), pieces), tally.summary.rows
-    kinds_of_id = set()
-    for table, numbered, notes in progress(results, "Scoring the pool"):
-        kinds_of_id.add(numbered)
-        if len(kinds_of_id) > 1:
-            raise InputError(
-                "pool.path: only some files have an id column, and row numbers would pass for ids. "
-                'Score them apart, or set pool.id = "" to number all rows.'
-            )
+    for table, notes, numbered in progress(results, "Scoring the pool"):
         if numbered:
             table = table.set_column(0, table.field(0), pa.array(rows + np.arange(1, len(table) + 1)))
         rows += len(table)
-        yield table, notes
+        yield Scored(table, notes, numbered)
 
 
-def _score(model: TrainedModel, piece: Piece) -> tuple[pa.Table, bool, list[str]]:
+def _pieces(source: Source, inputs: Sequence[Input]) -> Iterator[Piece]:
+    with naming_failures(type(source)):
+        yield from source.pieces(inputs)
+
+
+def _score(model: TrainedModel, piece: Piece) -> Scored:
     keep_freed_memory()
-    stars = piece()
-    batches = np.split(np.arange(len(stars)), range(BATCH_ROWS, len(stars), BATCH_ROWS))
-    tables = [model.score(stars.take(rows) if len(batches) > 1 else stars) for rows in batches]
-    return pa.concat_tables(tables).combine_chunks(), stars.numbered, list(stars.notes[:MOST_NOTES])
+    with naming_failures(type(model.recipe.pool_source.component)):
+        stars = piece()
+        notes = list(stars.notes[:MOST_NOTES])
+    return Scored(score_in_batches(model, stars), notes, stars.numbered)
 
 
 def _replay(journal: Journal, tally: _Tally) -> Iterator[pa.Table]:
     rows = 0
-    for table in _gathered(tally.conform(table) for table, _ in journal.read()):
+    for table in _gathered(tally.conform(chunk.table) for chunk in journal.read()):
         rows += len(table)
         yield table
     if rows != tally.summary.rows:

@@ -1,9 +1,7 @@
 """The whole job: evaluate, train, score the pool, select, and write everything to one folder."""
 
-import json
 import logging
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +13,17 @@ from skysift.pipeline import Pipeline
 from skysift.preparation import Labelled
 from skysift.provenance import describe_inputs
 from skysift.recipe import Recipe
-from skysift.registry import installed
-from skysift.scan import ScanSummary, scan
+from skysift.registry import Entry, installed
+from skysift.results_folder import CANDIDATES, MODEL, SCORES, ResultsFolder, checksums
+from skysift.scan import ScanSummary, scanned
 from skysift.selection.candidates import choose_candidates
 from skysift.selection.ranking import Aim
 from skysift.selection.result import Selection
+from skysift.source_failures import naming_failures
 from skysift.tables import open_catalogues, require_files
 from skysift.trained import TrainedModel
-from skysift.whole_files import check_output, writing_folder
-
-WRITTEN = ("candidates.fits", "scores.parquet", "model.skysift", "metrics.json", "recipe.toml")
+from skysift.verdicts import read_verdicts
+from skysift.whole_files import writing_folder
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ class Search:
     pool_inputs: list[dict[str, str]]
     selection: Selection
     failed_outputs: tuple[str, ...] = ()
+    output_files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file that an `Output` wrote, by which the next run knows it."""
 
     @property
     def candidates(self) -> pa.Table:
@@ -48,45 +49,69 @@ class Search:
         pool = asdict(self.pool) | {"flags": dict(self.pool.flags), "inputs": self.pool_inputs}
         # A resumed search writes the same files as an unbroken one.
         del pool["resumed"]
-        return {**self.model.summary(), "pool": pool, "selection": self.selection.summary}
+        parts = {"pool": pool, "selection": self.selection.summary, "outputs": self.output_files}
+        return self.model.summary() | parts
 
 
-def search(recipe: Recipe, folder: Path, executor: Executor | None = None) -> Search:
-    inputs, options = recipe.pool.path, recipe.select
-    if not inputs:
-        raise InputError("pool.path: name the stars to search, in the recipe or with --set pool.path=FILE.")
-    require_files([*inputs, *options.follow_up])
-    for name in WRITTEN:
-        check_output(folder / name, recipe.files)
-    # Whatever would stop the selection must do so before the scan, which may take hours.
-    for known in options.known:
-        recipe.pool_source.component.read_list(known)
+def search(recipe: Recipe, path: Path, executor: Executor | None = None) -> Search:
+    inputs, folder = recipe.pool.path, ResultsFolder(path, recipe)
+    # Whatever would stop the selection or the writing must do so before the scan, which may take hours.
+    folder.check()
+    _check_inputs(recipe)
     pipeline = Pipeline(recipe)
     model = pipeline.fit()
     Aim.of(model)
-    with writing_folder(folder, recipe.files) as drafts:
-        scores = drafts / "scores.parquet"
-        pool = scan(model, inputs, scores, executor, resume_as=folder / scores.name)
-        selection = choose_candidates(model, next(open_catalogues([scores])), inputs)
-        result = Search(model, pipeline.labelled, scores, pool, describe_inputs(inputs), selection)
-        selection.write(drafts / "candidates.fits", (), model.account(), replaces=folder / "candidates.fits")
-        model.save(drafts / "model.skysift")
-        (drafts / "metrics.json").write_text(json.dumps(result.summary(), indent=2), encoding="utf-8")
-        (drafts / "recipe.toml").write_text(model.recipe.to_toml(), encoding="utf-8")
-    result = replace(result, scores=folder / scores.name)
-    return replace(result, failed_outputs=tuple(_write_outputs(result, folder)))
-
-
-def _write_outputs(result: Search, folder: Path) -> Iterator[str]:
-    """Yields the names of those that fail. The tables are safe by now, and one failure stops no other."""
-    for entry in installed().of_kind("output"):
+    with scanned(model, inputs, path / SCORES, executor) as (scores, pool):
+        drafts = scores.parent
         try:
-            with writing_folder(folder, result.model.recipe.files) as drafts:
-                entry.load()().write(result, drafts)
-        except Exception as error:
-            logging.getLogger(__name__).warning(
-                "The tables in %s are whole, but the output %r failed, so any there is an older run's: %s",
-                *(folder, entry.name, error),
-                exc_info=not isinstance(error, InputError),
+            selection = choose_candidates(model, next(open_catalogues([scores])), inputs)
+            selection.write(drafts / CANDIDATES, (), model.account())
+            model.save(drafts / MODEL)
+            folder.write_recipe(model.recipe, drafts)
+            result = Search(model, pipeline.labelled, path / SCORES, pool, describe_inputs(inputs), selection)
+            summary = result.summary()
+            folder.replace_run(drafts)
+        except InputError as error:
+            raise InputError(
+                f"{error}\nThe finished scan is kept. While the model and the pool's files stay the same, "
+                f"the next run into {path} resumes from it."
+            ) from error
+        folder.write_metrics(summary)
+    for entry in installed().of_kind("output"):
+        result = _write_output(entry, result, folder)
+    return result
+
+
+def _check_inputs(recipe: Recipe) -> None:
+    source = recipe.pool_source.component
+    if not recipe.pool.path:
+        raise InputError("pool.path: name the stars to search, in the recipe or with --set pool.path=FILE.")
+    require_files(recipe.pool.path)
+    with naming_failures(type(source)):
+        for known in recipe.select.known:
+            source.read_list(known)
+        for verdicts in recipe.select.follow_up:
+            read_verdicts(verdicts, source)
+
+
+def _write_output(entry: Entry, result: Search, folder: ResultsFolder) -> Search:
+    """The search with this output's files or its failure noted. One failure stops no other output."""
+    try:
+        with writing_folder(folder.path, folder.recipe.files) as drafts:
+            entry.load()().write(result, drafts)
+            withheld = folder.withhold_clashes(drafts)
+            done = replace(
+                result,
+                output_files=result.output_files | checksums(drafts),
+                failed_outputs=(*result.failed_outputs, *withheld),
             )
-            yield entry.name
+            # Listed before they move in, so that a kill leaves no file that the next run cannot recognise.
+            folder.write_metrics(done.summary())
+    except Exception as error:
+        logging.getLogger(__name__).warning(
+            "The tables in %s were written, but the output %r failed: %s",
+            *(folder.path, entry.name, error),
+            exc_info=not isinstance(error, InputError),
+        )
+        return replace(result, failed_outputs=(*result.failed_outputs, entry.name))
+    return done

@@ -7,8 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from skysift.output_kinds import OutputKind
+from skysift.own_tables import has_scores
+from skysift.selection.catalogue import FIELDS
 from skysift.stars import Stars
 from skysift.tables import check_table_output, write_table
+from skysift.whole_files import check_output, writing_folder
 
 
 @dataclass(frozen=True)
@@ -22,25 +26,38 @@ class Selection:
     stars: Stars | None = None
     """The first candidates, reread from the pool, after the fixed steps."""
 
-    def write(
-        self,
-        path: Path,
-        protected: Iterable[object],
-        provenance: Mapping[str, Any],
-        replaces: Path | None = None,
-    ) -> None:
-        """The candidates, with any outside the domain beside them. A draft names what it `replaces`."""
-        protected, beside = list(protected), outside_path(path)
-        check_table_output(beside, protected)
+    def write(self, path: Path, protected: Iterable[object], provenance: Mapping[str, Any]) -> None:
+        """The candidates, with any outside the domain beside them."""
+        check_candidates_output(path, protected)
         summary = {key: value for key, value in self.summary.items() if key != "curve"}
         notes = {**provenance, "title": "Candidates selected with Skysift", "selection": summary}
         caption = " ".join([*summary["statement"], *summary["warnings"]])
-        write_table(self.candidates, path, protected, notes | {"caption": caption})
+        lists = {path: (self.candidates, notes | {"caption": caption})}
         # An earlier selection's stars must not be left to pass for this one's.
-        if len(self.outside) or outside_path(replaces or path).exists():
+        if len(self.outside) or outside_path(path).exists():
             caption = "Stars that score well outside the training domain. No purity is claimed for them."
-            write_table(self.outside, beside, protected, {**provenance, "caption": caption})
+            lists[outside_path(path)] = (self.outside, {**provenance, "caption": caption})
+        with writing_folder(path.parent) as drafts:
+            for file, (table, recorded) in lists.items():
+                write_table(table, drafts / file.name, provenance=recorded)
+                CANDIDATE_LISTS.keep_receipt(drafts / file.name)
 
 
 def outside_path(candidates: Path) -> Path:
     return candidates.with_stem(f"{candidates.stem}-outside")
+
+
+def is_candidates(path: Path) -> bool:
+    return has_scores(path, ["rank", "status"], FIELDS.names)
+
+
+CANDIDATE_LISTS = OutputKind("select", is_candidates)
+
+
+def check_candidates_output(path: Path, protected: Iterable[object]) -> None:
+    """Checks the file beside it too, as only the selection will tell whether that is needed."""
+    protected = list(protected)
+    check_table_output(path, protected)
+    check_output(outside_path(path), protected)
+    for file in (path, outside_path(path)):
+        CANDIDATE_LISTS.check(file)

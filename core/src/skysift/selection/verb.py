@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from skysift.errors import InputError
 from skysift.options import as_inputs
 from skysift.selection.candidates import choose_candidates
-from skysift.selection.result import Selection
+from skysift.selection.result import Selection, check_candidates_output
 from skysift.settings import Settings
-from skysift.tables import Catalogue, check_table_output, open_catalogues, to_astropy
+from skysift.tables import Catalogue, open_catalogues, to_astropy
 from skysift.trained import TrainedModel, load
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def make_selection(
         raise InputError("select: say how to cut the list, as in --purity 0.8 or --top 50.")
     protected = [*tables, *trained.recipe.files, *([] if isinstance(model, TrainedModel) else [Path(model)])]
     if output:
-        check_table_output(Path(output), protected)
+        check_candidates_output(Path(output), protected)
     selection = choose_candidates(trained, catalogue, trained.recipe.pool.path)
     if output:
         selection.write(Path(output), protected, trained.account())
