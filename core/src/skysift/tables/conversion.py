@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from skysift.errors import InputError
 from skysift.tables.declared_frames import frame_in_header
+from skysift.tables.escaping import is_escaped, unescaped_cells, unescaped_field
 from skysift.tables.numpy_columns import to_arrow, to_numpy
 
 if TYPE_CHECKING:
@@ -60,8 +61,9 @@ def from_astropy(table: "Table") -> pa.Table:
             raise InputError(f"{column.name}: cannot be read: {error}. Give its cells one type.") from None
         field = described(column.name, array.type, column.description or "", str(column.unit or ""))
         ucd, frame = column.meta.get("ucd") or "", column.meta.get("frame") or declared_frame
-        fields.append(with_shape(with_notes(field, ucd=str(ucd), frame=str(frame)), column.shape[1:]))
-        arrays.append(array)
+        field = with_shape(with_notes(field, ucd=str(ucd), frame=str(frame)), column.shape[1:])
+        fields.append(unescaped_field(field))
+        arrays.append(unescaped_cells(array) if is_escaped(field) else array)
     provenance = table.meta.get("skysift")
     metadata = {PROVENANCE_KEY: json.dumps(provenance)} if provenance else None
     return pa.table(arrays, schema=pa.schema(fields, metadata))

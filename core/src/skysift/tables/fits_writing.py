@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from skysift.errors import InputError
 from skysift.tables.conversion import PROVENANCE_KEY, note_of, to_astropy
-from skysift.tables.fits_chunks import BLOCK_BYTES
+from skysift.tables.fits_table import BLOCK_BYTES
 
 if TYPE_CHECKING:
     from astropy.io.fits import BinTableHDU

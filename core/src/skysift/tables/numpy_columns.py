@@ -32,6 +32,15 @@ def varying_lists(elements: pa.Array, lengths: np.ndarray, blank: np.ndarray | N
     return pa.ListArray.from_arrays(offsets, elements, mask=None if blank is None else pa.array(blank))
 
 
+def with_elements(cells: pa.Array, elements: pa.Array) -> pa.Array:
+    """The reverse of `elements_of`: these elements, in lists like those of `cells`."""
+    if pa.types.is_fixed_size_list(cells.type):
+        return fixed_lists(elements, len(cells), cells.type.list_size)
+    if is_list(cells.type):
+        return varying_lists(elements, lengths_of(cells), cells.is_null().to_numpy(zero_copy_only=False))
+    return elements
+
+
 def to_arrow(column: np.ndarray) -> pa.Array:
     values, blank = np.asarray(column), np.ma.getmaskarray(column)
     if values.ndim > 1:

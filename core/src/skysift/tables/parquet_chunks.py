@@ -9,8 +9,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from skysift.tables.astropy_metadata import as_astropy_wrote
 from skysift.tables.catalogue import Catalogue, in_memory
-from skysift.tables.chunks import Chunk, chunk_rows, explaining, is_gzipped, open_bytes
+from skysift.tables.chunks import CHUNK_CELLS, Chunk, chunk_rows, explaining, is_compressed, read_whole
+from skysift.tables.conversion import note_of
 
 # A row group can only be read from its start. Up to this many chunks, each worker reads its own way
 # in; a larger group is read once, by the process that hands out the chunks.
@@ -20,11 +22,12 @@ Reader = Callable[[], Iterator[pa.Table]]
 
 
 def open_parquet(path: Path, table: str | None = None) -> Catalogue:
-    if is_gzipped(path):
-        with open_bytes(path) as file:
-            return in_memory(path.name, pq.read_table(pa.BufferReader(file.read())))
-    schema = pq.read_schema(path)
-    return Catalogue(path.name, schema, partial(parquet_chunks, path), partial(stream_parquet, path))
+    if is_compressed(path):
+        stored = in_memory(path.name, pq.read_table(pa.BufferReader(read_whole(path))))
+    else:
+        schema = pq.read_schema(path)
+        stored = Catalogue(path.name, schema, partial(parquet_chunks, path), partial(stream_parquet, path))
+    return as_astropy_wrote(stored, note_of(stored.schema, "table_meta_yaml"))
 
 
 def parquet_chunks(path: Path, columns: Sequence[str]) -> Iterator[Chunk]:
@@ -45,12 +48,26 @@ def _runs(path: Path, columns: Sequence[str], threads: bool) -> Iterator[tuple[R
     with explaining(path, "Parquet"):
         metadata = pq.read_metadata(path)
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    for groups, rows in _gathered(sizes, chunk_rows(columns)):
-        count = max(1, ceil(rows / chunk_rows(columns)))
+    most = min(chunk_rows(columns), ceil(CHUNK_CELLS / max(_array_elements_per_row(metadata, columns), 1)))
+    for groups, rows in _gathered(sizes, most):
+        count = max(1, ceil(rows / most))
         if count > MOST_CHUNKS_TO_PASS:
             # These chunks wait for a worker with their rows in memory.
             count *= 4
         yield partial(_read, path, columns, groups, ceil(rows / count) if count > 1 else None, threads), count
+
+
+def _array_elements_per_row(metadata: pq.FileMetaData, columns: Sequence[str]) -> int:
+    """The mean, over the whole file, for those of these columns that hold arrays."""
+    prefixes = tuple(f"{name}." for name in columns)
+    leaves = [
+        at
+        for at, leaf in enumerate(metadata.schema)
+        if leaf.max_repetition_level and leaf.path.startswith(prefixes)
+    ]
+    groups = range(metadata.num_row_groups)
+    elements = sum(metadata.row_group(group).column(leaf).num_values for leaf in leaves for group in groups)
+    return elements // max(metadata.num_rows, 1)
 
 
 def _gathered(sizes: Sequence[int], most: int) -> Iterator[tuple[list[int], int]]:
