@@ -59,6 +59,17 @@ def test_a_sources_own_exception_names_the_plugin_and_the_cause(install, tmp_pat
         assert isinstance(refusal.value.__cause__, KeyError)
 
 
+@pytest.mark.parametrize("method", ["read", "read_list"])
+def test_an_exception_in_a_sources_own_way_of_reading_is_named(install, method):
+    def fail(self, *inputs):
+        raise KeyError("TEFF")
+
+    install("source", type("Theirs", (TableSource,), {method: fail, "__module__": __name__}))
+    stars = toy_stars()
+    with pytest.raises(InputError, match=BRITTLE_FAILED):
+        skysift.train(toy_recipe(stars, answer={"use": "theirs", "positives": stars[::5]}))
+
+
 def test_the_shell_shows_the_sources_traceback_only_when_asked(install, cli, tmp_path, monkeypatch):
     install("source", Brittle)
     toy_stars()["id", "u", "g"].write(path := tmp_path / "stars.fits")

@@ -39,6 +39,12 @@ class Source(Component):
     spares_positives: ClassVar[frozenset[str]] = frozenset()
     """Fatal flags whose known positives still train the model, though they are never scored."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A plugin's own `read` and `read_list` name it when they fail, whoever calls them."""
+        super().__init_subclass__(**options)
+        for name in vars(cls).keys() & {"read", "read_list"}:
+            setattr(cls, name, naming_failures(cls)(vars(cls)[name]))
+
     @abstractmethod
     def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
         """Cut the inputs into chunks, in order. The columns named in `keep` go into `Stars.extra`."""

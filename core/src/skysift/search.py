@@ -19,7 +19,6 @@ from skysift.scan import ScanSummary, scanned
 from skysift.selection.candidates import choose_candidates
 from skysift.selection.ranking import Aim
 from skysift.selection.result import Selection
-from skysift.source_failures import naming_failures
 from skysift.tables import open_catalogues, require_files
 from skysift.trained import TrainedModel
 from skysift.verdicts import read_verdicts
@@ -87,11 +86,10 @@ def _check_inputs(recipe: Recipe) -> None:
     if not recipe.pool.path:
         raise InputError("pool.path: name the stars to search, in the recipe or with --set pool.path=FILE.")
     require_files(recipe.pool.path)
-    with naming_failures(type(source)):
-        for known in recipe.select.known:
-            source.read_list(known)
-        for verdicts in recipe.select.follow_up:
-            read_verdicts(verdicts, source)
+    for known in recipe.select.known:
+        source.read_list(known)
+    for verdicts in recipe.select.follow_up:
+        read_verdicts(verdicts, source)
 
 
 def _write_output(entry: Entry, result: Search, folder: ResultsFolder) -> Search:

@@ -7,16 +7,19 @@ from skysift.errors import InputError
 from skysift.registry import installed
 
 
+class SourceFailure(InputError):
+    """A source raised an exception that it did not mean to. That exception is the `__cause__`."""
+
+
 @contextmanager
 def naming_failures(source: type) -> Iterator[None]:
-    """The original exception stays as the `__cause__`, for the plugin's author."""
     try:
         yield
     except (InputError, MemoryError):
         raise
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".")
-        raise InputError(
+        raise SourceFailure(
             f"The source {_name_of(source)} failed: {type(error).__name__}: {cause:.300}. "
             "Check that the files are of the kind that it reads. If they are, tell its author: "
             "the same command with SKYSIFT_TRACEBACK=1 in the environment shows where it failed."
