@@ -79,7 +79,7 @@ def test_fits_chunks_hold_what_astropy_reads(tmp_path, packed):
     expected = from_astropy(Table.read(path, hdu=1))
     path = gzipped(path) if packed else path
 
-    assert next(open_catalogues([path])).schema.names == ["id", "flag", "unsigned", "name", "g"]
+    assert {"flux", "bits"} < {*next(open_catalogues([path])).schema.names}
     names = ["g", "name", "unsigned", "flag", "id"]
     tables = pieces(path, names)
     assert [len(table) for table in tables] == [10, 10, 5]
@@ -137,7 +137,7 @@ def test_a_folder_is_its_tables_in_numerical_order(tmp_path):
     (tmp_path / "README.txt").write_text("Not a table")
     assert read_table(tmp_path)["file"].to_pylist() == ["part9.parquet", "part10.parquet", "sub/a.parquet"]
     (tmp_path / "empty").mkdir()
-    with pytest.raises(InputError, match="holds no Parquet"):
+    with pytest.raises(InputError, match="holds no file that is named like a table"):
         read_table(tmp_path / "empty")
 
 

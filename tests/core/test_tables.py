@@ -143,8 +143,6 @@ def test_cut_and_empty_files_are_refused(extension, tmp_path):
         (b'g,r,note\n1,2,"odd\n3,4,x\n5,6,y\n', "quotation mark is not closed"),
         (b'g\tr\tnote\n1\t2\t"\n3\t4\t"\n', "quotation mark is not closed"),
         (b"g,r,r\n1,2,3\n", "could each be r"),
-        ("g,r,Bo\u00f6tes\n1,2,3\n".encode("cp1252"), "UTF-8"),
-        ("g,r\n1,2\n".encode("utf-16"), "UTF-8"),
         (b"<!DOCTYPE html><html>Log in</html>", "web page"),
         (b"ra,dec,g,r\n1 2 3,4 5 6,1,1\n10.5,3.5,1,1\n", "Use one form"),
         (b"ra,dec,g,r\n10.5,4,1,1\n#DIV/0!,4,1,1\n", "ra: '#DIV/0!' is not a number"),
@@ -241,7 +239,7 @@ def test_real_cds_tables(shared):
     giants = skysift.inspect(shared / "tables/cds-readme-dat/table1.dat")
     assert (giants["ra"][0], giants["dec"][0]) == pytest.approx((99.71875, 2.032889))
     assert giants["Icmag"].tolist()[:2] == [None, 12.17]
-    for name, rows in {"aas_mrt.dat": 215, "HMXB_comp_mass.tsv": 125, "vizier_b2_votable.xml": 20}.items():
+    for name, rows in {"aas_mrt.dat": 215, "HMXB_comp_mass.tsv": 169, "vizier_b2_votable.xml": 20}.items():
         assert len(read_table(shared / "tables/vizier" / name)) == rows
     assert (
         "cut this result short"

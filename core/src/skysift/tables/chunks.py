@@ -1,16 +1,18 @@
-"""A chunk is some rows of a table, not yet read: how large one is, and how a failure to read it is told."""
+"""How much of a file is read at once, how it is unpacked, and how a failure to read it is told."""
 
 import bz2
 import gzip
 import lzma
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from io import BufferedIOBase
 from pathlib import Path
+from typing import IO, Any
 
 import pyarrow as pa
 
 from skysift.errors import InputError
+from skysift.tables.zip_members import archive_of, open_file
 
 CHUNK_ROWS = 2**18
 CHUNK_CELLS = 2**22
@@ -20,10 +22,10 @@ MOST_WHOLE_BYTES = 2**32
 # Real tables pack by a factor of 3 to 30.
 MOST_EXPANSION = 100
 ALWAYS_UNPACKED_BYTES = 2**28
-UNPACKERS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.GzipFile,
-    b"BZh": bz2.BZ2File,
-    b"\xfd7zXZ\0": lzma.LZMAFile,
+UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
 }
 
 Chunk = Callable[[], pa.Table]
@@ -36,37 +38,44 @@ def chunk_rows(columns: Sequence[str]) -> int:
 
 def is_compressed(path: Path) -> bool:
     """Whether the file must be unpacked from its start, so that a worker cannot seek in it."""
-    return _unpacker(path) is not None
+    return archive_of(path) is not None or _unpacker(path) is not None
 
 
-is_gzipped = is_compressed
-
-
-def open_bytes(path: Path) -> BufferedIOBase:
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
     """The file's content, unpacked as it is read."""
-    unpack = _unpacker(path)
-    return unpack(path) if unpack else path.open("rb")
+    unpack: Callable[[IO[bytes]], Any] = _unpacker(path) or nullcontext
+    with open_file(path) as packed, unpack(packed) as file:
+        yield file
 
 
 def read_whole(path: Path) -> bytes:
     """The unpacked content of a file whose format cannot be read in chunks. Too large a one is refused."""
-    size = path.stat().st_size
-    limit = min(MOST_WHOLE_BYTES, max(ALWAYS_UNPACKED_BYTES, MOST_EXPANSION * size))
     with open_bytes(path) as file:
         # Seeking unpacks the content without keeping it, so a refusal takes little memory.
-        file.seek(limit)
+        file.seek(whole_limit(path))
         if file.read(1):
-            raise InputError(
-                f"{path.name}: holds over {limit // 2**20:,} MiB when unpacked, the limit for this file, "
-                "which must be read whole. Save the table as plain Parquet, FITS or CSV, or split it."
-            )
+            raise too_large(path)
         file.seek(0)
         return file.read()
 
 
-def _unpacker(path: Path) -> Callable[[Path], BufferedIOBase] | None:
+def whole_limit(path: Path) -> int:
+    """The most bytes that this file may unpack to, if it is read whole."""
+    size = (archive_of(path) or path).stat().st_size
+    return min(MOST_WHOLE_BYTES, max(ALWAYS_UNPACKED_BYTES, MOST_EXPANSION * size))
+
+
+def too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path.name}: holds over {whole_limit(path) // 2**20:,} MiB when unpacked, the limit for this file, "
+        "which must be read whole. Save the table as plain Parquet, FITS or CSV, or split it."
+    )
+
+
+def _unpacker(path: Path) -> Callable[[IO[bytes]], Any] | None:
     # By content: the Gaia archive sends gzipped files named .vot.
-    with path.open("rb") as file:
+    with open_file(path) as file:
         start = file.read(6)
     return next((unpack for signature, unpack in UNPACKERS.items() if start.startswith(signature)), None)
 
@@ -79,8 +88,6 @@ def explaining(path: Path, format: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
-            raise InputError(f"{path.name}: is not UTF-8 text. Save it as UTF-8.") from None
         cause = " ".join(str(error).split())
         raise InputError(
             f"{path.name}: cannot be read as {format}: {cause:.200}. It may be cut short or damaged; "

@@ -2,12 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from skysift.errors import InputError
 
-TABLE_NAME = re.compile(r"[^_].*\.(parquet|parq|pq|fits?|csv|tsv|ecsv|vot|votable|mrt)(\.gz)?", re.IGNORECASE)
+TABLE_NAME = re.compile(
+    r"(?i).*\.(parquet|parq|pq|fits?|fts|csv|tsv|psv|ecsv|vot|votable|xml|mrt|txt|dat|tbl|ipac|cat|tab|asc"
+    r"|xlsx?|ods|zip)(\.(gz|bz2|xz))?|[^.]*\.(gz|bz2|xz)"
+)
+# Text that describes the tables beside it.
+NOTES_NAME = re.compile(
+    r"(?i)(read_?me|notes?|licen[cs]e|citation|changes|info|log|query|manifest|metadata|(md5|sha\d+|check)(sums?)?)"
+    r"([-_.].*)?\.(txt|xml)"
+)
 
 
 def visible_files(folder: str | Path) -> Iterator[os.DirEntry[str]]:
@@ -18,8 +26,8 @@ def visible_files(folder: str | Path) -> Iterator[os.DirEntry[str]]:
                 yield from visible_files(entry.path) if entry.is_dir() else [entry]
 
 
-def tables_in(folder: Path) -> list[Path]:
-    """A folder's tables, `part9` before `part10`. Of a HATS catalogue, only the partitions."""
+def files_in(folder: Path) -> list[Path]:
+    """The files that may be a folder's tables. Of a HATS catalogue, only the partitions."""
     if (collection := folder / "collection.properties").is_file():
         primary = re.search(
             r"(?m)^hats_primary_table_url\s*=\s*(.*\S)", collection.read_text(encoding="utf-8")
@@ -28,11 +36,23 @@ def tables_in(folder: Path) -> list[Path]:
             raise InputError(f"{collection}: names no primary table. Name the catalogue's own folder.")
         folder /= Path(primary[1]).name
     holders = [*folder.glob("Norder=*"), *folder.glob("dataset/Norder=*")] or [folder]
-    tables = [file.path for one in holders for file in visible_files(one) if TABLE_NAME.fullmatch(file.name)]
+    return [Path(file.path) for one in holders for file in visible_files(one)]
+
+
+def tables_among(files: Iterable[Path], holder: Path) -> tuple[list[Path], str]:
+    """The tables of a folder or a zip, `part9` before `part10`, and a caution that names its other files."""
+    tables, others = list[Path](), list[Path]()
+    for file in sorted(files, key=_numerically):
+        # Excel keeps a lock file, ~$book.xlsx, beside an open workbook.
+        if not file.name.startswith(("_", "~$")):
+            is_table = TABLE_NAME.fullmatch(file.name) and not NOTES_NAME.fullmatch(file.name)
+            (tables if is_table else others).append(file)
+    named = ", ".join(file.name for file in others[:10]) + (", ..." if len(others) > 10 else "")
     if not tables:
-        raise InputError(f"{folder}: holds no Parquet, FITS, CSV, ECSV or VOTable file. Name the tables.")
-    return [Path(table) for table in sorted(tables, key=_numerically)]
+        found = f", only {named}" if others else ""
+        raise InputError(f"{holder}: holds no file that is named like a table{found}. Name the tables.")
+    return tables, named and f"not read from {holder.name}, as they are not named like tables: {named}"
 
 
-def _numerically(path: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path), path
+def _numerically(path: Path) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), str(path)

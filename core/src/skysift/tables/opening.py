@@ -1,41 +1,47 @@
 """Opens a table of any format, told by its content."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.catalogue import Catalogue, in_memory
-from skysift.tables.chunks import explaining, open_bytes
-from skysift.tables.delimited import Dialect
-from skysift.tables.ecsv import ecsv_dialect
+from skysift.tables.cautions import with_caution
+from skysift.tables.chunks import explaining, is_compressed, open_bytes, read_whole
+from skysift.tables.decoding import decode
 from skysift.tables.fits_chunks import open_fits
-from skysift.tables.folders import tables_in
+from skysift.tables.folders import files_in, tables_among
 from skysift.tables.inputs import Input, as_input, expand, name_of
 from skysift.tables.parquet_chunks import open_parquet
-from skysift.tables.sniffing import HEAD_BYTES, find_dialect
-from skysift.tables.text_chunks import text_chunks
+from skysift.tables.signatures import format_of
+from skysift.tables.sniffing import HEAD_BYTES
+from skysift.tables.table_choice import choose_table
+from skysift.tables.text_formats import open_text, open_workbook, read_text
 from skysift.tables.votable_reading import open_votable
+from skysift.tables.workbooks import is_workbook
+from skysift.tables.zip_members import members_of
 
-TYPED_FORMATS = {"FITS": open_fits, "Parquet": open_parquet, "VOTable": open_votable}
+TYPED_FORMATS = {"FITS": open_fits, "Parquet": open_parquet, "VOTable": open_votable, "Excel": open_workbook}
+# Each member is opened through the zip's whole index.
+MOST_ZIP_MEMBERS = 1000
 
 
 def open_catalogues(inputs: Iterable[Input], table: str | None = None) -> Iterator[Catalogue]:
-    """One for each table, each file, each match of a pattern and each table in a folder.
+    """One for each table, each file, each match of a pattern and each table in a folder or a zip.
 
     Where a file holds several tables or sheets, `table` picks one by its name or its number from 1.
     """
     for one in inputs:
-        if isinstance(one, Path):
-            for path in expand(one):
-                files = tables_in(path) if path.is_dir() else [path]
-                yield from (_open_file(file, table) for file in files)
-        else:
+        if not isinstance(one, Path):
             yield in_memory(name_of(one), one)
+            continue
+        for path in expand(one):
+            if path.is_dir():
+                yield from _open_files(*tables_among(files_in(path), path), table)
+            else:
+                yield from _open_file(path, table)
 
 
 def read_table(table: Any) -> pa.Table:
@@ -43,38 +49,44 @@ def read_table(table: Any) -> pa.Table:
     return pa.concat_tables([catalogue.read() for catalogue in open_catalogues([as_input(table)])])
 
 
-def _open_file(path: Path, table: str | None) -> Catalogue:
+def _open_files(files: list[Path], caution: str, table: str | None) -> Iterator[Catalogue]:
+    catalogues = (catalogue for file in files for catalogue in _open_file(file, table))
+    yield with_caution(next(catalogues), caution)
+    yield from catalogues
+
+
+def _open_file(path: Path, table: str | None) -> Iterable[Catalogue]:
     with explaining(path, "a table"), open_bytes(path) as file:
         head = file.read(HEAD_BYTES)
-    format = _format_of(head, path)
+    format = format_of(head, path.name)
     with explaining(path, format):
-        if format == "CSV":
-            return _as_text(path, find_dialect(head, path.name))
-        if format == "ECSV" and (dialect := ecsv_dialect(head, path)):
-            return _as_text(path, dialect)
+        if format == "zip" and not is_workbook(path):
+            return _open_zip(path, table)
+    format = "Excel" if format == "zip" else format
+    with explaining(path, format):
         if format in TYPED_FORMATS:
-            return TYPED_FORMATS[format](path, table)
-        with open_bytes(path) as file:
-            content = file.read()
-        return in_memory(path.name, read_with_astropy(content, format, path))
+            return [TYPED_FORMATS[format](path, table)]
+        if format == "UTF-16":
+            content = decode(read_whole(path)).encode()
+            if (format := format_of(content[:HEAD_BYTES], path.name)) == "VOTable":
+                return [open_votable(path, table)]
+            return [read_text(content, format, path.name, table)]
+        return [open_text(path, format, head, table)]
 
 
-def _format_of(head: bytes, path: Path) -> str:
-    start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    for magic, format in {b"PAR1": "Parquet", b"SIMPLE  =": "FITS", b"# %ECSV": "ECSV"}.items():
-        if start.startswith(magic):
-            return format
-    if start.startswith(b"<"):
-        if b"VOTABLE" not in head:
-            raise InputError(f"{path.name}: is a web page, perhaps a login or error page. Download it again.")
-        return "VOTable"
-    if b"\0" in head:
-        raise InputError(f"{path.name}: is not a table format, nor UTF-8 text. Save it as CSV in UTF-8.")
-    if b"Byte-by-byte Description" in head:
-        return "MRT"
-    readme, name = path.with_name("ReadMe"), path.name.removesuffix(".gz")
-    return "CDS" if name.endswith(".dat") and readme.is_file() else "CSV"
-
-
-def _as_text(path: Path, dialect: Dialect) -> Catalogue:
-    return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
+def _open_zip(path: Path, table: str | None) -> Iterable[Catalogue]:
+    if is_compressed(path):
+        raise InputError(f"{path.name}: is a zip inside another packed file. Unpack the outer one.")
+    members = members_of(path)
+    if len(members) > MOST_ZIP_MEMBERS:
+        raise InputError(
+            f"{path.name}: holds {len(members):,} files, and the limit for a zip is {MOST_ZIP_MEMBERS:,}. "
+            "Unpack it, and name the folder."
+        )
+    # pandas gives the only file in pool.zip the name pool, with no extension.
+    files, caution = (members, "") if len(members) == 1 else tables_among(members, path)
+    names = [file.relative_to(path).as_posix() for file in files]
+    if table and (len(files) > 1 or table in names):
+        index, _ = choose_table(names, table, path.name)
+        return _open_file(files[index], None)
+    return _open_files(files, caution, table)

@@ -1,22 +1,29 @@
 """Tells from a text table's first lines where its header is, and how its cells are separated."""
 
-import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, takewhile
 
 import pyarrow as pa
 
 from skysift.errors import InputError
+from skysift.tables.aligned import cut_cells, find_cuts
 from skysift.tables.conversion import described
-from skysift.tables.delimited import BLANK_LINE, GUARDED_FORMULA, Dialect
+from skysift.tables.decoding import as_utf8
+from skysift.tables.delimited import BLANK_LINE, COMMENT, GUARDED_FORMULA, VALUE, Dialect, split_cells
+from skysift.tables.name_lists import has_id, is_designation, is_list_header, is_name
+from skysift.tables.text_chunks import MOST_LINE_BYTES, refuse_long_lines
 
-HEAD_BYTES = 2**20
+HEAD_BYTES = MOST_LINE_BYTES
+HEAD_LINES = 20_000
 HEAD_ROWS = 200
-NUMERIC = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
-# HD 1234, Gaia DR3 4472832130942575873, 2MASS J01234567+0123456: a bare list begins with one, and no header.
-STAR_NAME = re.compile(r"[A-Za-z]+ \d+|(\S*[A-Za-z]\S* ){0,2}\S*\d{6}\S*")
+MOST_TITLES = 4
+MOST_COLUMNS = 20_000
+RULE = re.compile(r"(?=.*--)-++(?:([\t;|,])-++)++")
+COMMA_NUMBER = re.compile(r"[+-]?\d*+,\d++([eE][+-]?\d++)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 USUAL_UNITS = {"deg", "degree", "degrees", "rad", "mag", "mas", "arcsec", "dex", "km/s", "h:m:s"}
 
@@ -24,98 +31,201 @@ USUAL_UNITS = {"deg", "degree", "degrees", "rad", "mag", "mas", "arcsec", "dex",
 @dataclass(frozen=True)
 class _Line:
     raw: bytes
+    start: int
     end: int
 
-    def cells(self, delimiter: str) -> list[str]:
-        line = self.raw.decode("utf-8-sig").lstrip("#")
-        line = " ".join(line.split()) if delimiter == " " else line
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+    @cached_property
+    def is_comment(self) -> bool:
+        return bool(re.match(COMMENT, self.raw))
+
+    @cached_property
+    def text(self) -> str:
+        """With spaces for the marks of a comment, which may be the header."""
+        text = as_utf8(self.raw).decode()
+        return re.sub(r"^ *#+", lambda marks: " " * len(marks[0]), text) if self.is_comment else text
 
     @property
-    def is_comment(self) -> bool:
-        return self.raw.decode("utf-8-sig").startswith("#")
+    def only_cell(self) -> str:
+        return self.text.strip().strip('"')
+
+    def cells(self, delimiter: str) -> list[str]:
+        return split_cells(self.text.lstrip(" "), delimiter)
 
 
 def find_dialect(head: bytes, place: str) -> Dialect:
-    """From a file's first `HEAD_BYTES`."""
-    found = re.finditer(rb"([^\r\n]*)(?:\r\n?|\n%s)" % (rb"|\Z" if len(head) < HEAD_BYTES else b""), head)
-    lines = (_Line(line[1], line.end()) for line in found)
-    filled = [
-        line for line in islice(lines, 20_000) if not re.fullmatch(rb"(\xef\xbb\xbf)?" + BLANK_LINE, line.raw)
-    ]
-    rows = [line for line in filled if not line.is_comment][:HEAD_ROWS]
-    if not rows:
+    """From a file's first `HEAD_BYTES`. Text that is neither a table nor a list of names is refused."""
+    refuse_long_lines(head, place)
+    lines = _first_lines(head)
+    if not (rows := _rows(lines)):
         raise InputError(f"{place}: is empty, or holds only comments. Export the table again.")
-    if rule := next((line for line in rows[1:3] if re.fullmatch(rb"-+([\t;|,]-+)*", line.raw)), None):
-        return _vizier_dialect(rows[0], rule, head)
+    if delimiter := _find_delimiter(rows):
+        dialect = _delimited(lines, delimiter, place)
+    else:
+        dialect = _headed_list(rows, place) or _spaced(lines, place) or _bare_list(rows, place)
+    if not dialect:
+        raise InputError(
+            f"{place}: is not understood as a table or a list of names: no header names its columns, or its "
+            f"rows do not match the header. It begins {rows[0].text.strip()[:50]!r}. Save it as CSV with "
+            "column names in the first row, or put the word name above a list of names."
+        )
+    return dialect
 
-    delimiter, width = _find_delimiter(rows)
-    cells = [line.cells(delimiter) for line in rows]
+
+def _first_lines(head: bytes) -> list[_Line]:
+    """Those that are not blank, down to the last of `HEAD_ROWS` rows."""
+    lines, filled, end = head.splitlines(keepends=True), [], 0
+    # The head of a longer file ends in the middle of a line.
+    for line in islice(lines if len(head) < HEAD_BYTES else lines[:-1], HEAD_LINES):
+        content, end = line.removeprefix(BOM_UTF8), end + len(line)
+        if not re.fullmatch(BLANK_LINE, raw := content.rstrip(b"\r\n")):
+            filled.append(_Line(raw, end - len(content), end))
+    stop = next(islice((line for line in filled if not line.is_comment), HEAD_ROWS, None), None)
+    return [*takewhile(lambda line: line is not stop, filled)]
+
+
+def _rows(lines: list[_Line]) -> list[_Line]:
+    return [line for line in lines if not line.is_comment]
+
+
+def _find_delimiter(rows: list[_Line]) -> str:
+    """The one that splits the most rows alike. Empty if none splits most of them."""
+    usual = {delimiter: _usual_width(rows, delimiter) for delimiter in "\t;|,"}
+    splitting = {delimiter: count for delimiter, (count, width) in usual.items() if width > 1}
+    return max(splitting, key=lambda delimiter: splitting[delimiter], default="")
+
+
+def _usual_width(rows: list[_Line], delimiter: str) -> tuple[int, int]:
+    """How many rows have the commonest number of cells, and that number. A line of dashes settles it."""
+    rules = [line for line in rows if RULE.fullmatch(line.text)]
+    widths = Counter(len(line.cells(delimiter)) for line in rules[:1] or rows)
+    return max((count, width) for width, count in widths.items())
+
+
+def _delimited(lines: list[_Line], delimiter: str, place: str) -> Dialect | None:
+    _, width = _usual_width(_rows(lines), delimiter)
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"{place}: has {width:,} columns, and the limit for a text table is {MOST_COLUMNS:,}. "
+            "Check that it has one star a line, or save it as Parquet."
+        )
+    whole = {line: cells for line in lines if len(cells := line.cells(delimiter)) == width}
+    if not (header := _find_header(whole)):
+        return None
+    below = {
+        line: cells
+        for line, cells in whole.items()
+        if line.end > header.end and (not line.is_comment or _comments_units(cells))
+    }
+    return _with_header(header, whole[header], below, delimiter, place)
+
+
+def _find_header(whole: dict[_Line, list[str]]) -> _Line | None:
+    """Among the lines with a cell for each column: the first full row, or else a comment above the rows."""
+    filled = {line: sum(map(bool, cells)) for line, cells in whole.items() if not line.is_comment}
     # Titles come first, and fill fewer cells than the header, which may leave an index column unnamed.
-    fullest = max(sum(map(bool, row)) for row in cells if len(row) == width)
-    fewest = max(fullest - 1, min(2, fullest))
-    at = next(at for at, row in enumerate(cells) if len(row) == width and sum(map(bool, row)) >= fewest)
-    header, names, start = rows[at], cells[at], rows[at].end
-    star_name = (delimiter == " " or width == 1) and STAR_NAME.fullmatch(" ".join(names))
-    if star_name or any(NUMERIC.fullmatch(name) for name in names):
-        above = filled[filled.index(header) - 1] if header is not filled[0] else None
-        start = above.end if above else 3 * head.startswith(b"\xef\xbb\xbf")
-        if above and above.is_comment and len(above.cells(delimiter)) == width > 1:
-            header, names = above, above.cells(delimiter)
-        elif star_name or width == 1:
-            header, names, delimiter, width = _Line(b"id", 0), ["id"], ",", 1
-        else:
-            raise InputError(
-                f"{place}: no header names all {width} columns; the first full row holds numbers "
-                f"({header.raw.decode():.50}). Put a row of column names above it."
-            )
-    units = [""] * width
-    if header is rows[at] and (stated := _units_in(cells[at + 1 : at + 2], width)):
-        units, start = stated, rows[at + 1].end
-    commas = [cell for row in cells[at:] for cell in row if "," in cell and NUMERIC.fullmatch(cell)]
-    decimal_comma = delimiter == ";" or not all(THOUSANDS.fullmatch(cell) for cell in commas)
-    names = [re.sub(GUARDED_FORMULA, r"\1", name) for name in names]
-    schema = _schema([name or f"column{at + 1}" for at, name in enumerate(names)], units)
-    return Dialect(delimiter, schema, start, header.raw, decimal_comma and bool(commas))
+    fullest = max(filled.values())
+    first = next(line for line, count in filled.items() if count >= max(fullest - 1, min(2, fullest)))
+    comments = reversed([*takewhile(lambda line: line.is_comment, whole)])
+    comment = next((line for line in comments if _could_be_names(whole[line])), None)
+    if _holds_values(whole[first]) or RULE.fullmatch(first.text):
+        return comment
+    # Where no row holds a value, only the name of an id column tells the header from a star.
+    only_words = not any(map(_holds_values, whole.values()))
+    return comment if comment and only_words and has_id(whole[comment]) > has_id(whole[first]) else first
 
 
-def _find_delimiter(rows: list[_Line]) -> tuple[str, int]:
-    """The separator that gives most rows the same number of cells, and that number."""
-
-    def usual_width(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(line.cells(delimiter)) for line in rows)
-        return max((count, width) for width, count in widths.items())
-
-    usual = {delimiter: usual_width(delimiter) for delimiter in "\t;|,"}
-    splitting = [delimiter for delimiter, (_, width) in usual.items() if width > 1]
-    if splitting:
-        delimiter = max(splitting, key=lambda delimiter: usual[delimiter][0])
-        return delimiter, usual[delimiter][1]
-    # Spaces separate columns only where they also split the header; otherwise they are inside names.
-    count, width = usual_width(" ")
-    return (" ", width) if width > 1 and count == len(rows) else (",", 1)
+def _spaced(lines: list[_Line], place: str) -> Dialect | None:
+    """Columns between spaces: every row has a word for each name, or else the columns are lined up."""
+    rows = _rows(lines)
+    words = {line: line.cells(" ") for line in rows}
+    names_an_id = any(has_id(line.cells(" ")) for line in lines if line.end <= rows[0].end)
+    words_above_values = not _holds_values(words[rows[0]]) and any(map(_holds_values, words.values()))
+    if not names_an_id and not words_above_values and all(is_name(line.only_cell) for line in rows):
+        return None
+    if dialect := _delimited(lines, " ", place):
+        widths = {len(words[line]) for line in rows if line.start >= dialect.body_start}
+        if len(dialect.schema) > 1 and widths <= {len(dialect.schema)}:
+            return dialect
+    return _lined_up(lines, place)
 
 
-def _units_in(below_header: list[list[str]], width: int) -> list[str] | None:
-    """The row under the header, if it holds units or dashes, and no star."""
-    for row in below_header:
-        units = [cell.strip("()[]-") for cell in row]
-        named = USUAL_UNITS & {*map(str.lower, units)} and not re.search(r"\d\d", "".join(row))
-        if len(row) == width and (named or not any(units)):
-            return units
+def _lined_up(lines: list[_Line], place: str) -> Dialect | None:
+    """The header is a row of words above the first values, or else the comment just above them."""
+    above = [*takewhile(lambda line: line.is_comment or not _holds_values(line.cells(" ")), lines)]
+    for header in _rows(above)[: MOST_TITLES + 1] or above[-1:]:
+        texts = {line: line.text.expandtabs() for line in _rows(lines) if line.end > header.end}
+        if texts and (cuts := find_cuts(header.text.expandtabs(), [*texts.values()])):
+            below = {line: cut_cells(text, cuts) for line, text in texts.items()}
+            return replace(_with_header(header, header.text.split(), below, "\t", place), cuts=cuts)
     return None
 
 
-def _schema(names: list[str], units: list[str]) -> pa.Schema:
-    return pa.schema(
-        [described(name, pa.string(), unit=unit) for name, unit in zip(names, units, strict=True)]
+def _headed_list(rows: list[_Line], place: str) -> Dialect | None:
+    """Whatever stands below a header such as `name` is a name."""
+    for line in rows[: MOST_TITLES + 1]:
+        if is_list_header(name := line.only_cell):
+            return _with_header(line, [name if has_id([name]) else "id"], {}, ",", place)
+    return None
+
+
+def _bare_list(rows: list[_Line], place: str) -> Dialect | None:
+    """One word above the rest may be a header or a star. `read_identities` takes it for both."""
+    if not all(is_name(line.only_cell) for line in rows):
+        return None
+    if is_designation(first := rows[0].only_cell) or " " in first:
+        return Dialect(place, ",", pa.schema({"id": pa.string()}), rows[0].start, b"id")
+    return _with_header(rows[0], [first], {}, ",", place)
+
+
+def _with_header(
+    header: _Line, names: list[str], below: dict[_Line, list[str]], delimiter: str, place: str
+) -> Dialect:
+    """The dialect, with what the lines below the header tell: the units, and the decimal mark."""
+    ruled = any(RULE.fullmatch(line.text) for line in islice(below, 2))
+    units, start = [""] * len(names), header.end
+    for line, cells in islice(below.items(), 2):
+        if not _holds_units(cells) and not (ruled and not _holds_values(cells)):
+            break
+        units, start = [unit or cell for unit, cell in zip(units, _bare(cells), strict=True)], line.end
+        if RULE.fullmatch(line.text):
+            break
+    commas = [
+        cell for cells in below.values() for cell in cells if "," in cell and COMMA_NUMBER.fullmatch(cell)
+    ]
+    names = [re.sub(GUARDED_FORMULA, r"\1", name) or f"column{at}" for at, name in enumerate(names, 1)]
+    fields = [described(name, pa.string(), unit=unit) for name, unit in zip(names, units, strict=True)]
+    return Dialect(
+        place,
+        delimiter,
+        pa.schema(fields),
+        body_start=start,
+        header=header.raw,
+        decimal_comma=bool(commas) and (delimiter == ";" or not all(map(THOUSANDS.fullmatch, commas))),
+        keeps_blank_rows=ruled or not has_id(names),
+        ruled=ruled,
     )
 
 
-def _vizier_dialect(header: _Line, rule: _Line, head: bytes) -> Dialect:
-    delimiter = rule.raw.decode().strip("-")[:1] or "\t"
-    names = header.cells(delimiter)
-    units = _Line(head[header.end : rule.end].splitlines()[0], 0).cells(delimiter)
-    if len(units) != len(names) or units == rule.cells(delimiter):
-        units = [""] * len(names)
-    return Dialect(delimiter, _schema(names, units), rule.end, header.raw, vizier=True)
+def _could_be_names(cells: list[str]) -> bool:
+    return not _holds_values(cells) and not _comments_units(cells)
+
+
+def _comments_units(cells: list[str]) -> bool:
+    """Whether most of a comment's words are units. One alone may be a column's name, as mag often is."""
+    usual = [unit.lower() in {*USUAL_UNITS, "h"} for unit in _bare(cells) if unit]
+    return not usual or sum(usual) > len(usual) / 2
+
+
+def _holds_values(cells: list[str]) -> bool:
+    return any(map(VALUE.fullmatch, cells))
+
+
+def _holds_units(cells: list[str]) -> bool:
+    """Whether a row holds units or dashes, and no star."""
+    units = _bare(cells)
+    named = USUAL_UNITS & {*map(str.lower, units)} and not re.search(r"\d\d", "".join(cells))
+    return bool(named) or not any(units)
+
+
+def _bare(cells: list[str]) -> list[str]:
+    return [cell.strip("()[]-") for cell in cells]

@@ -1,5 +1,6 @@
 """A text table in chunks of whole rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from io import BufferedIOBase
@@ -7,32 +8,57 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from skysift.errors import InputError
 from skysift.tables import chunks
-from skysift.tables.chunks import Chunk, explaining, is_gzipped, open_bytes
-from skysift.tables.delimited import Dialect
+from skysift.tables.chunks import Chunk, explaining, is_compressed, open_bytes
+from skysift.tables.delimited import NEXT_VIZIER_TABLE, Dialect
 
+MOST_LINE_BYTES = 2**20
 MOST_LINES_IN_A_CELL = 1000
 
 
 def text_chunks(path: Path, dialect: Dialect, columns: Sequence[str]) -> Iterator[Chunk]:
     with explaining(path, "CSV"), open_bytes(path) as file:
-        start = file.seek(dialect.body_start)
-        for rows in _blocks_of_rows(file):
-            # A worker cannot seek in a gzipped file, so there it is handed the bytes.
-            body = rows if is_gzipped(path) else range(start, start + len(rows))
+        start, compressed = file.seek(dialect.body_start), is_compressed(path)
+        for rows in _blocks_of_rows(file, dialect):
+            # A worker cannot seek in a compressed file, so there it is handed the bytes.
+            body = rows if compressed else range(start, start + len(rows))
             yield partial(_parse, path, dialect, columns, body)
             start += len(rows)
-            if dialect.vizier and any(mark in b"\n" + rows for mark in (b"\n#RESOURCE", b"\n#Table")):
+            if dialect.ruled and NEXT_VIZIER_TABLE.search(b"\n" + rows):
                 return
 
 
-def _blocks_of_rows(file: BufferedIOBase) -> Iterator[bytes]:
+def refuse_long_lines(lines: bytes, place: str) -> None:
+    """Takes one step for each `MOST_LINE_BYTES`, from the last line break within reach to the next."""
+    start = 0
+    while (reach := start + MOST_LINE_BYTES) <= len(lines):
+        start = lines.rfind(b"\n", start, reach) + 1 or lines.rfind(b"\r", start, reach) + 1
+        if not start:
+            raise InputError(
+                f"{place}: has a line of over {MOST_LINE_BYTES // 2**20} MiB, the limit for a text table. "
+                "Check that it has one star a line, or save it as Parquet or FITS."
+            )
+
+
+def without_trailing_blanks(rows: bytes, dialect: Dialect) -> bytes:
+    """Spreadsheets leave rows of bare separators below a table, and no star's number depends on them."""
+    if dialect.ecsv or dialect.ruled:
+        return rows
+    last_cell = len(rows.rstrip(b"\r\n\t ,;|"))
+    line_break = re.compile(rb"[\r\n]").search(rows, last_cell)
+    return rows[: line_break.start()] if line_break else rows
+
+
+def _blocks_of_rows(file: BufferedIOBase, dialect: Dialect) -> Iterator[bytes]:
     block = file.read(chunks.CHUNK_BYTES)
     while more := file.read(chunks.CHUNK_BYTES):
+        refuse_long_lines(block, dialect.place)
         if end := _end_of_rows(block):
             yield block[:end]
         block = block[end:] + more
-    yield block
+    refuse_long_lines(block, dialect.place)
+    yield without_trailing_blanks(block, dialect)
 
 
 def _end_of_rows(block: bytes) -> int:

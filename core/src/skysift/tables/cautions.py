@@ -1,0 +1,29 @@
+"""Tells the user what was left unread: a file's other tables, or a folder's other files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+
+from skysift.tables.catalogue import Catalogue
+from skysift.tables.chunks import Chunk
+from skysift.tables.conversion import note_of
+
+
+def with_caution(catalogue: Catalogue, caution: str) -> Catalogue:
+    """The same table, whose chunks carry these words to the user."""
+
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+        return (partial(_cautioned, chunk, caution) for chunk in catalogue.chunks(columns))
+
+    def stream(columns: Sequence[str]) -> Iterator[pa.Table]:
+        return (_cautioned(partial(pa.table, table), caution) for table in catalogue.tables(columns))
+
+    return replace(catalogue, chunks=chunks, stream=stream) if caution else catalogue
+
+
+def _cautioned(chunk: Chunk, caution: str) -> pa.Table:
+    table = chunk()
+    cautions = "; ".join(filter(None, [note_of(table.schema, "caution"), caution]))
+    return table.replace_schema_metadata({**(table.schema.metadata or {}), b"caution": cautions})
