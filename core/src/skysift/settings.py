@@ -1,5 +1,6 @@
 """Overrides of recipe keys, as given with `--set key=value`."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -8,6 +9,10 @@ from skysift.errors import InputError
 
 Settings = Mapping[str, Any]
 """Dotted recipe keys and their values, such as `{"model.use": "svm", "features.0.pairs": "adjacent"}`."""
+
+# A comma inside brackets or parentheses does not end a name.
+NAME = r"(?:\[[^\[\]]*\]|\([^()]*\)|[^,])+"
+ABUNDANCE = r"\[[\w +]+/[\w +]+\]"
 
 
 def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
@@ -21,16 +26,25 @@ def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
             settings[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             settings[key] = text
+        except RecursionError:
+            raise InputError(f"--set {key}: the value is nested too deeply. Simplify it.") from None
     return settings
 
 
 def as_names(value: Any) -> list[str]:
-    """From a list, or from text such as `a,b,c`."""
+    """From a list, or from text such as `a,b,c` or `[a,b]`. A name such as `[Fe/H]` keeps its brackets."""
     if isinstance(value, str):
-        return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
+        names = re.findall(NAME, _without_list_brackets(value.strip()))
+        return [re.sub(r"""^(['"])(.*)\1$""", r"\2", name.strip()) for name in names if name.strip()]
     if isinstance(value, Mapping):
         raise ValueError("give a list of names, not a table.")
     return [str(name) for name in (value if isinstance(value, Iterable) else [value])]
+
+
+def _without_list_brackets(text: str) -> str:
+    """The shell turns `["u","g"]` into `[u,g]`. A lone ratio in brackets is an abundance, not a list."""
+    is_list = re.fullmatch(r"\[([^\[\]]|\[[^\[\]]*\])*\]", text) and not re.fullmatch(ABUNDANCE, text)
+    return text[1:-1] if is_list else text
 
 
 def override(
