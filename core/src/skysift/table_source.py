@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 from pydantic import Field
@@ -14,14 +14,19 @@ from skysift.errors import InputError, suggest
 from skysift.options import Names
 from skysift.stars import Stars
 from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
+from skysift.tables.arrays import element, is_array, lengths
 from skysift.tables.layout import ID_NAMES
 
 BAND = r"([ubvgrizyjhk]|bp|rp|ks|[fn]uv|w[1-4])"
 COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
+MOST_ELEMENTS_SHOWN = 10
 
 
 class CatalogueSource(Source):
     """A source that reads tables. A subclass says only which column is which, in `layout`."""
+
+    step_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Options of feature steps, by the step's name, that this survey settles unless the recipe does."""
 
     table: str | None = Field(None, coerce_numbers_to_str=True)
     """In a file of several tables or sheets, the one to read: its name, or its number from 1."""
@@ -30,7 +35,7 @@ class CatalogueSource(Source):
     ra: str | None = None
     """The right ascension column, if it is not found unasked."""
     dec: str | None = None
-    """The declination column."""
+    """The declination column. If it is the same as `ra`, that column holds both."""
     other_columns: Names = ()
     """Further numeric columns for feature steps to use, such as a parallax or E(B-V)."""
     missing: tuple[float | str, ...] = ()
@@ -52,8 +57,12 @@ class CatalogueSource(Source):
         )
 
     def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
+        # Each measurement keeps the unit of the first file that declares one.
+        units: dict[str, str] = {}
         for catalogue in open_catalogues(inputs, self.table):
-            yield from self.layout(catalogue, keep).pieces(catalogue)
+            layout = self.layout(catalogue, keep)
+            units = layout.units_in(catalogue.field) | units
+            yield from replace(layout, units=units).pieces(catalogue)
 
     def read_list(self, known: Input) -> Stars:
         return read_identities(known, (*filter(None, [self.id]), *self.id_names()), self.missing)
@@ -111,11 +120,36 @@ class _EveryColumn(TableSource):
 
     def layout(self, catalogue: Catalogue, keep: Sequence[str]) -> Layout:
         layout = CatalogueSource.layout(self, catalogue, keep)
-        flat = dict.fromkeys(field.name for field in catalogue.schema if not pa.types.is_nested(field.type))
-        rest = [name for name in flat if name not in layout.columns]
-        first = next(iter(catalogue.chunks(rest)))() if rest else {}
-        numeric = {name: name for name in rest if _holds_measurements(first[name])}
-        return replace(layout, others=numeric, keep={name: name for name in rest if name not in numeric})
+        taken = set(layout.columns)
+        rest = [name for name in dict.fromkeys(catalogue.schema.names) if name not in taken]
+        shown, notes = dict[str, pa.ChunkedArray](), []
+        for name, cells in _first_rows(catalogue, rest).items():
+            if pa.types.is_nested(cells.type):
+                elements, note = _first_elements(name, cells)
+                shown |= elements
+                notes.append(note)
+            else:
+                shown[name] = cells
+        numeric = {name: name for name, cells in shown.items() if _holds_measurements(cells)}
+        return replace(
+            layout,
+            others=numeric,
+            keep={name: name for name in shown if name not in numeric},
+            notes=(f"{catalogue.name}: {'; '.join(notes)}",) if notes else (),
+        )
+
+
+def _first_rows(catalogue: Catalogue, names: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(names, next(iter(catalogue.chunks(names)))().columns, strict=True)) if names else {}
+
+
+def _first_elements(name: str, arrays: pa.ChunkedArray) -> tuple[dict[str, pa.ChunkedArray], str]:
+    """The first few elements of a column of arrays, and a sentence that says what it holds."""
+    if not is_array(arrays.type) or pa.types.is_nested(arrays.type.value_type):
+        return {}, f"{name} holds {arrays.type}, and is not shown"
+    longest = int(lengths(arrays).max(initial=1))
+    elements = {f"{name}[{at}]": element(arrays, at) for at in range(min(longest, MOST_ELEMENTS_SHOWN))}
+    return elements, f"{name} holds arrays, whose elements are {name}[0] to {name}[{longest - 1}]"
 
 
 def _holds_measurements(column: pa.ChunkedArray) -> bool:

@@ -1,7 +1,9 @@
 """A column's cells as text, numbers or exact ids."""
 
+import codecs
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -9,19 +11,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift.errors import InputError
+from skysift.tables.arrays import require_single_values
+from skysift.tables.rounded_ids import lost_digits, refuse_rounded, written_out
 
-BLANKS = ["", "null", "nan", "na", "n/a", "#n/a", "<na>", "--", "---"]
+BLANKS = ["", "null", "nan", "na", "n/a", "#n/a", "<na>", "--", "---", "~"]
 NO_NUMBER = ["none", "-", "...", "masked", "\\n"]
 MARKERS = (-999.0, -9999.0)
+NEGATIVE_NINES = (-99, -99.9, -99.99, -99.999, -999.9, -999.99, -999.999, -9999.9, -9999.99, -99999)
+PYTHON_BYTES = r"""^b(?:'(.*)'|"(.*)")$"""
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
-def text(column: Column) -> pa.Array:
+def text(column: Column, place: str = "The column") -> pa.Array:
     """Trimmed strings, null where blank."""
+    require_single_values(column.type, place)
     cells = pc.utf8_trim_whitespace(_whole(column).cast(pa.string()))
-    return _blank_out(cells, BLANKS)
+    return _blank_out(_without_bytes_quotes(cells), BLANKS)
+
+
+def _without_bytes_quotes(cells: pa.Array) -> pa.Array:
+    """pandas writes the text of a FITS table as Python's bytes, `b'HD 4539'`."""
+    if not pc.any(pc.starts_with(cells, "b")).as_py():
+        return cells
+    inner = pc.replace_substring_regex(cells, PYTHON_BYTES, r"\1\2")
+    escaped = pc.and_(pc.not_equal(inner, cells), pc.match_substring(inner, "\\")).fill_null(False)
+    decoded = [_unescaped(cell) for cell in inner.filter(escaped).to_pylist()]
+    return pc.utf8_trim_whitespace(pc.replace_with_mask(inner, escaped, pa.array(decoded, pa.string())))
+
+
+def _unescaped(cell: str) -> str:
+    as_bytes = codecs.decode(cell, "unicode_escape", "replace").encode("latin-1", "replace")
+    return as_bytes.rstrip(b"\0").decode(errors="replace")
 
 
 def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:
@@ -39,19 +61,29 @@ def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> 
     return values
 
 
-def magnitudes(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:
-    """As `numbers`, and NaN too for runs of nines (99, -99.99, 999.9) and fill values such as 1e20."""
+def magnitudes(
+    column: Column, place: str, missing: Sequence[float | str] = (), known_large: bool = False
+) -> np.ndarray:
+    """As `numbers`, and NaN too for runs of nines (99, -99.99, 999.9) and fill values such as 1e20.
+
+    In a quantity that is no magnitude, such as a temperature, 9999 is a value, and only the negative
+    runs are markers. It is one if it is `known_large`, or if most of its other values are 99 or more.
+    """
     values = numbers(column, place, missing)
     suspect = np.flatnonzero(np.abs(values) >= 99)
     size = np.abs(values[suspect])
-    values[suspect[(size >= 1e15) | (size / 10 ** np.floor(np.log10(size)) > 9.89)]] = np.nan
+    fills = size >= 1e15
+    nines = ~fills & (size / 10 ** np.floor(np.log10(size)) > 9.89)
+    if nines.any() and (known_large or (~fills & ~nines).sum() > (np.abs(values) < 99).sum()):
+        nines = np.isin(values[suspect].astype(np.float32), np.array(NEGATIVE_NINES, np.float32))
+    values[suspect[fills | nines]] = np.nan
     return values
 
 
 def without_markers(column: Column, missing: Sequence[float | str]) -> pa.Array:
     """Labels, targets or positions, blank at each stated marker but 0 and 1, which are real values there."""
     column, (words, values) = _whole(column), _words_and_numbers(missing)
-    if not missing:
+    if not missing or pa.types.is_nested(column.type):
         return column
     cells = text(column)
     numeric = pc.if_else(pc.match_substring_regex(cells, NUMBER), cells, None).cast(pa.float64())
@@ -68,13 +100,9 @@ def _words_and_numbers(markers: Sequence[float | str]) -> tuple[list[str], list[
 
 
 def _parse(column: pa.Array, place: str, missing: list[str]) -> pa.Array:
-    try:
+    require_single_values(column.type, place)
+    with suppress(pa.ArrowException):
         return column.cast(pa.float64())
-    except pa.ArrowException:
-        if pa.types.is_nested(column.type):
-            raise InputError(
-                f"{place}: holds {column.type}, not one number a row. Name another column."
-            ) from None
     cells = pc.replace_substring(_blank_out(text(column), NO_NUMBER + missing), "\N{MINUS SIGN}", "-")
     if odd := _first(cells, pc.invert(pc.match_substring_regex(cells, NUMBER))):
         cure = (
@@ -92,52 +120,24 @@ def identifiers(column: Column, place: str) -> pa.Array:
     if pa.types.is_floating(column.type):
         exact_below = 2.0 ** (53 if column.type == pa.float64() else 24)
         if large := _first(column, pc.greater_equal(pc.abs(column), exact_below)):
-            raise _ruined(place, large)
+            raise lost_digits(place, large)
         column = pc.if_else(pc.is_nan(column), None, column)
         if pc.all(pc.equal(column, pc.floor(column))).as_py():
             column = column.cast(pa.int64())
     if not pa.types.is_signed_integer(column.type):
-        column = text(column)
-        rounded = r"^(\d([.,]\d+)?[eE]\+?(1\d|2[0-5])|\d{16,}[.,]0*)$"
-        if ruined := _first(column, pc.match_substring_regex(column, rounded)):
-            raise _ruined(place, ruined)
+        column = written_out(text(column, place), place)
         # pandas writes whole numbers as 123.0 beside a blank; up to 15 digits, none is lost.
         if pc.all(pc.match_substring_regex(column, r"^\d{1,15}\.0$")).as_py():
             column = pc.utf8_slice_codeunits(column, 0, -2)
         plain = pc.match_substring_regex(column, r"^(0|-?[1-9]\d{0,17}|[1-8]\d{18}|9[01]\d{17})$")
         if not pc.all(plain, min_count=0).as_py():
+            refuse_rounded(column, place)
             return column
     ids = column.cast(pa.int64())
     if len(ids) > ids.null_count and pc.min(ids).as_py() < 0:
         ids = pc.if_else(pc.is_in(ids, pa.array(MARKERS).cast(pa.int64())), None, ids)
-    long = ids.filter(pc.greater_equal(ids, 10**17)).to_numpy()
-    if _cut_by_spreadsheet(long) or _rounded_as_floats(long):
-        raise _ruined(place, str(long[0]))
+    refuse_rounded(ids, place)
     return ids
-
-
-def _cut_by_spreadsheet(ids: np.ndarray) -> bool:
-    """It keeps 15 digits and zeroes the rest."""
-    return not (ids % np.where(ids >= 10**18, 10**4, 10**3)).any() and len(np.unique(ids)) >= 3
-
-
-def _rounded_as_floats(ids: np.ndarray) -> bool:
-    """A float zeroes the last 8 bits or more from 2**60, and leaves the next ones random.
-
-    Ids with spare bits by design have 7 (Gaia), or few values in the bits above them (SDSS spectra).
-    """
-    ids = np.unique(ids[ids >= 2**60][:1000])
-    step = np.spacing(ids.astype(float)).astype(np.int64)
-    if len(ids) < 30 or (ids % step).any():
-        return False
-    return any(len(np.unique(ids[step == one] // one % 16)) > 8 for one in np.unique(step))
-
-
-def _ruined(place: str, example: str) -> InputError:
-    return InputError(
-        f"{place}: ids such as {example} have lost digits, in a spreadsheet or as floats. Export them again "
-        'as text or integers, name another column with the key id, or set id = "" to number the rows.'
-    )
 
 
 def _whole(column: Column) -> pa.Array:

@@ -1,7 +1,8 @@
 """Which of a catalogue's columns hold what, and how its rows become `Stars`."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +11,13 @@ import pyarrow as pa
 from skysift.errors import InputError
 from skysift.stars import Stars
 from skysift.tables.catalogue import Catalogue, Chunk
-from skysift.tables.cells import identifiers, magnitudes, numbers, without_markers
-from skysift.tables.conversion import note_of, unit_of
-from skysift.tables.inputs import Input
+from skysift.tables.cells import identifiers, magnitudes, numbers, text, without_markers
+from skysift.tables.conversion import note_of
+from skysift.tables.frames import ICRS
+from skysift.tables.inputs import Input, name_of
 from skysift.tables.opening import open_catalogues
 from skysift.tables.positions import Positions, find_positions
+from skysift.tables.units import can_convert, declared_unit, in_unit
 
 ID_NAMES = (
     "id",
@@ -29,7 +32,20 @@ ID_NAMES = (
     "name",
     "designation",
     "object",
+    # SIMBAD's. The name that the user typed is likelier than SIMBAD's own to be in her other files.
+    "typed ident",
+    "typed_id",
+    "user_specified_id",
+    "identifier",
+    "main_id",
 )
+# Quantities that are read in one unit whatever their file declares, so that any two files agree.
+USUAL_UNITS = {
+    "mas": r"parallax|plx",
+    "mas/yr": r"pm_?(ra(_cosdec)?|dec?)?",
+    "mag": r"ebv|e\(b-v\)",
+}
+TEMPERATURE = re.compile(r"t_?eff|temperature", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,12 @@ class Layout:
     keep: Mapping[str, str] = field(default_factory=dict)
     missing: tuple[float | str, ...] = ()
     notes: tuple[str, ...] = ()
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The unit to read a measurement in. A column that declares another is converted, or refused."""
+
+    @property
+    def measurements(self) -> dict[str, str]:
+        return {**self.bands, **self.colours, **self.others}
 
     @property
     def columns(self) -> list[str]:
@@ -54,17 +76,31 @@ class Layout:
         ]
         return list(dict.fromkeys([*filter(None, [self.id]), *positions, *named]))
 
+    def units_in(self, field_of: Callable[[str], pa.Field]) -> dict[str, str]:
+        """The unit that each measurement is read in, where one is known. `field_of` describes a column."""
+        units = {
+            name: self.units.get(name) or _usual_unit(name, declared_unit(field_of(column)))
+            for name, column in self.measurements.items()
+        }
+        return {name: unit for name, unit in units.items() if unit}
+
     def pieces(self, catalogue: Catalogue) -> Iterator[Callable[[], Stars]]:
-        for chunk in catalogue.chunks(self.columns or catalogue.schema.names[:1]):
+        for chunk in catalogue.select(self.columns or catalogue.schema.names[:1]):
             yield partial(self.read, chunk)
 
     def read(self, chunk: Chunk) -> Stars:
         table, photometry = chunk(), {**self.bands, **self.colours}
-        columns = self.positions.read(table, self.place, self.missing) if self.positions else {}
-        for name, column in {**photometry, **self.others}.items():
-            read = magnitudes if name in photometry else numbers
-            columns[name] = read(table[column], f"{self.place}: {column}", self.missing)
-        units = {name: unit_of(table.field(column)) for name, column in self.others.items()}
+        columns, coarse = dict[str, np.ndarray](), np.zeros(len(table), bool)
+        if self.positions:
+            columns, coarse = self.positions.read_with_coarse(table, self.place, self.missing)
+        units = self.units_in(table.field)
+        # A position that is also named as a feature stays as it was read above, in ICRS degrees.
+        units |= {name: "deg" for name in columns if name in self.measurements}
+        columns |= {
+            name: self._measure(table, name, column, units.get(name, ""))
+            for name, column in self.measurements.items()
+            if name not in columns
+        }
         row_numbers = pa.array(np.arange(1, len(table) + 1))
         caution = note_of(table.schema, "caution")
         stars = Stars(
@@ -73,11 +109,13 @@ class Layout:
             columns=columns,
             bands=tuple(self.bands),
             colours=tuple(self.colours),
-            units=units | dict.fromkeys(photometry, "mag"),
+            units=dict.fromkeys(photometry, "mag") | units,
             extra={name: without_markers(table[column], self.missing) for name, column in self.keep.items()},
-            notes=(f"{self.place}: {self._matches()}{caution and f'; {caution}'}", *self.notes),
+            notes=(f"{self.place}: {self._matches(table.schema)}{caution and f'; {caution}'}", *self.notes),
         )
         stars = stars.flag("no_id", stars.id.is_null().to_numpy(zero_copy_only=False))
+        if coarse.any():
+            stars = stars.flag("coarse_position", coarse)
         if not photometry:
             return stars
         absent = np.sum([np.isnan(columns[name]) for name in photometry], axis=0)
@@ -85,27 +123,55 @@ class Layout:
             "no_photometry", absent == len(photometry), fatal=True
         )
 
-    def _matches(self) -> str:
+    def _measure(self, table: pa.Table, name: str, column: str, unit: str) -> np.ndarray:
+        place, declared = f"{self.place}: {column}", declared_unit(table.field(column))
+        if name in self.bands or name in self.colours:
+            known_large = declared in ("K", "mmag") or bool(TEMPERATURE.search(name))
+            values = magnitudes(table[column], place, self.missing, known_large)
+        else:
+            values = numbers(table[column], place, self.missing)
+        return in_unit(values, declared, unit, place)
+
+    def _matches(self, schema: pa.Schema) -> str:
         matches = {"id": self.id or "the row number"}
         if self.positions:
             matches |= {"ra": " ".join(self.positions.ra), "dec": " ".join(self.positions.dec)}
-        matches |= {**self.bands, **self.colours, **self.others}
+            if (frame := self.positions.frame(schema)) != ICRS:
+                matches["dec"] += f" (converted from {frame})"
+        matches |= {name: column for name, column in self.measurements.items() if name not in matches}
         return ", ".join(name if name == column else f"{name} = {column}" for name, column in matches.items())
+
+
+def _usual_unit(name: str, declared: str) -> str:
+    for unit, names in USUAL_UNITS.items():
+        if declared and re.fullmatch(names, name, re.IGNORECASE) and can_convert(declared, unit):
+            return unit
+    return "mag" if declared == "mmag" else declared
 
 
 def read_identities(
     known: Input, id_names: tuple[str, ...] = ID_NAMES, missing: tuple[float | str, ...] = ()
 ) -> Stars:
-    """A list of objects: their ids, positions or both. A table of one column is a list of ids."""
+    """A list of objects: their ids, positions or both. A table of one column is a list of either."""
     batches = []
     for catalogue in open_catalogues([known]):
-        only = catalogue.schema.names[0] if len(catalogue.schema) == 1 else None
+        positions = find_positions(catalogue)
+        only = catalogue.schema.names[0] if len(catalogue.schema) == 1 and not positions else None
         id = catalogue.find(*id_names) or only
-        layout = Layout(catalogue.name, id, find_positions(catalogue), missing=missing)
+        layout = Layout(catalogue.name, id, positions, missing=missing)
         if not layout.columns:
             raise InputError(f"{catalogue.name}: no ids or positions. Name a column id, or two ra and dec.")
         if only and not catalogue.find(*id_names):
             # A bare list of names has no header, so what was taken for one may be its first star.
-            batches.append(Stars(pa.array([only])))
+            batches.append(Stars(text(pa.array([only]))))
         batches += [piece() for piece in layout.pieces(catalogue)]
-    return Stars.concatenate(batches)
+    return _without_coarse_positions(Stars.concatenate(batches), name_of(known))
+
+
+def _without_coarse_positions(listed: Stars, place: str) -> Stars:
+    """The star nearest to a rounded position is some other star, so such objects match by id alone."""
+    if (coarse := listed.flags.get("coarse_position")) is None:
+        return listed
+    note = f"{place}: {coarse.sum():,} of the positions are too coarse to match a star by"
+    blanked = {name: np.where(coarse, np.nan, listed.columns[name]) for name in ("ra", "dec")}
+    return replace(listed.with_columns(blanked), notes=(*listed.notes, note))

@@ -1,4 +1,4 @@
-"""Finds a table's RA and Dec unasked, and reads them as degrees."""
+"""Finds a table's RA and Dec unasked, and reads them as ICRS degrees."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from skysift.errors import InputError
+from skysift.tables.angles import Angles, from_parts, from_text, split_pair
 from skysift.tables.catalogue import Catalogue
-from skysift.tables.cells import numbers, text, without_markers
-from skysift.tables.conversion import note_of, unit_of
+from skysift.tables.cells import numbers, without_markers
+from skysift.tables.conversion import note_of
+from skysift.tables.frames import ICRS, frame_of, is_equatorial, to_icrs
+from skysift.tables.units import declared_unit, in_unit
 
 # Best first; compared without case, punctuation or a trailing unit.
 NAME_PAIRS = [
@@ -24,6 +26,8 @@ NAME_PAIRS = [
     ("rastack", "decstack"),
     ("raj2000", "dej2000"),
     ("raj2000", "decj2000"),
+    ("ra2000", "de2000"),
+    ("ra2000", "dec2000"),
     ("alphaj2000", "deltaj2000"),
     ("rightascension", "declination"),
     ("ra", "de"),
@@ -46,93 +50,155 @@ NOT_A_POSITION = {
     "offset",
 }
 CDS_RA, CDS_DEC = ("RAh", "RAm", "RAs"), ("DE-", "DEd", "DEm", "DEs")
-SEXAGESIMAL = (
-    r"^(?P<sign>[+\-\x{2212}]?)\s*(?P<whole>\d{1,3})[\s:hd°]+(?P<minutes>\d{1,2}(?:\.\d*)?)"
-    r"(?:[\s:m'\x{2032}]+(?P<seconds>\d{1,2}(?:\.\d*)?))?[sm'\"\x{2032}\x{2033}]*$"
-)
-DEGREES_PER = {"rad": 180 / np.pi, "h": 15.0, "hourangle": 15.0, "hour": 15.0, "hours": 15.0, "hr": 15.0}
+COARSE_ARCSEC = 3.0
+"""A position is coarse if the last digit of each coordinate is worth more than this."""
 
 
 @dataclass(frozen=True)
 class Positions:
-    """The columns that hold each coordinate: one, or the parts that CDS tables split it into."""
+    """The columns that hold each coordinate: one, or the parts that CDS tables split it into.
+
+    Where both name the same column, it holds the two side by side, as SIMBAD writes them.
+    """
 
     ra: tuple[str, ...]
     dec: tuple[str, ...]
 
     def read(self, table: pa.Table, place: str, missing: Sequence[float | str] = ()) -> dict[str, np.ndarray]:
-        for name in (*self.ra, *self.dec) if missing else ():
+        """`ra` and `dec` in ICRS degrees."""
+        return self.read_with_coarse(table, place, missing)[0]
+
+    def read_with_coarse(
+        self, table: pa.Table, place: str, missing: Sequence[float | str] = (), radius: float = 0
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """As `read`, and which rows are written too coarsely to pick out a star within `radius` arcsec."""
+        for name in {*self.ra, *self.dec} if missing else ():
             cells = without_markers(table[name], missing)
             table = table.set_column(table.column_names.index(name), table.field(name), cells)
-        ra = _degrees(table, self.ra, 15, f"{place}: {self.ra[0]}")
-        dec = _degrees(table, self.dec, 1, f"{place}: {self.dec[0]}")
-        for name, values, limit in ((self.ra[0], ra, 360), (self.dec[0], dec, 90)):
+        frame = self.frame(table.schema)
+        first, second = self._angles(table, is_equatorial(frame), place)
+        for name, values, limit in ((self.ra[0], first.degrees, 360), (self.dec[0], second.degrees, 90)):
             if (beyond := values[np.abs(values) > limit]).size:
                 raise InputError(
                     f"{place}: {name} holds {beyond[0]:g}, beyond {limit} degrees. "
                     "Correct it, or name the position columns with the keys ra and dec."
                 )
-        return {"ra": np.where(ra < 0, ra + 360, ra), "dec": dec}
+        ra, dec = to_icrs(first.degrees, second.degrees, frame, f"{place}: {self.ra[0]}")
+        # Some programs drop trailing zeros, so one short coordinate alone says nothing.
+        coarse = np.minimum(first.step, second.step) > max(radius, COARSE_ARCSEC)
+        return {"ra": np.where(ra < 0, ra + 360, ra), "dec": dec}, coarse & np.isfinite(ra + dec)
+
+    def frame(self, schema: pa.Schema) -> str:
+        """Such as `icrs`, `fk4:B1950` or `galactic`."""
+        return frame_of(schema.field(self.ra[0]))
+
+    def _angles(self, table: pa.Table, equatorial: bool, place: str) -> tuple[Angles, Angles]:
+        ra_place, dec_place = f"{place}: {self.ra[0]}", f"{place}: {self.dec[0]}"
+        if len(self.ra) > 1:
+            sign, *dec_parts = (table[name] for name in self.dec)
+            return (
+                from_parts(pa.nulls(len(table)), [table[name] for name in self.ra], 15, ra_place),
+                from_parts(sign, dec_parts, 1, dec_place),
+            )
+        ra, dec = table[self.ra[0]], table[self.dec[0]]
+        ra_unit, dec_unit = _units(table.field(self.ra[0]), table.field(self.dec[0]))
+        in_hours = equatorial and re.sub(r"\W", "", ra_unit).casefold() != "dms"
+        if self.ra == self.dec:
+            ra, dec = split_pair(ra, ra_place)
+            return from_text(ra, in_hours, ra_place), from_text(dec, False, dec_place)
+        first, second = _decimal(ra, ra_unit, ra_place), _decimal(dec, dec_unit, dec_place)
+        if first is None:
+            # Beside a sexagesimal RA, a decimal Dec may have been cut short, so its digits count.
+            first = from_text(ra, in_hours, ra_place)
+            second = None if dec_unit in ("", "deg") else second
+        return first, second or from_text(dec, False, dec_place)
+
+
+def _units(ra: pa.Field, dec: pa.Field) -> tuple[str, str]:
+    # `ra_h` is in hours, unless it stands beside `dec_h`: then both were measured in the H band.
+    in_names = ("rad",) if declared_unit(dec, ("h",)) == "h" else ("rad", "h")
+    return declared_unit(ra, in_names), declared_unit(dec, in_names)
+
+
+def _decimal(column: pa.ChunkedArray, unit: str, place: str) -> Angles | None:
+    """None unless every cell is a number."""
+    try:
+        values = numbers(column, place)
+    except InputError:
+        return None
+    return Angles(in_unit(values, unit, "deg", place), np.zeros(len(values)))
 
 
 def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None = None) -> Positions | None:
-    """The named columns; else a pair with a usual name; else by UCD; else any ra beside its dec."""
+    """The named columns, or else those found by the first of several ways, the surest first."""
     if ra or dec:
         return Positions((catalogue.require(ra or "ra"),), (catalogue.require(dec or "dec"),))
-    names = catalogue.schema.names
+    schema = catalogue.schema
+    pair = _by_usual_name(schema)
+    if not pair and {*CDS_RA, *CDS_DEC} <= {*schema.names}:
+        return Positions(CDS_RA, CDS_DEC)
+    pair = (
+        pair
+        or _by_ucd(schema, "pos.eq.ra", "pos.eq.dec")
+        or _by_twin_names(schema)
+        or _as_simbad_writes(schema)
+        or _galactic(schema)
+    )
+    return Positions((pair[0],), (pair[1],)) if pair else None
+
+
+def _by_usual_name(schema: pa.Schema) -> tuple[str, str] | None:
     # A leading underscore marks what a service computed or was asked, such as a cone's centre.
     plain = {
         re.sub(r"[(\[].*|[\W_]", "", name).casefold() + "added" * name.startswith("_"): name
-        for name in reversed(names)
+        for name in reversed(schema.names)
     }
-    pairs = [
-        (first + suffix, second + suffix)
-        for suffix in ("", "1", "x", "obs", "added")
-        for first, second in NAME_PAIRS
-    ]
-    for first, second in pairs:
-        if first in plain and second in plain:
-            return Positions((plain[first],), (plain[second],))
-    if {*CDS_RA, *CDS_DEC} <= {*names}:
-        return Positions(CDS_RA, CDS_DEC)
-    marked = [
-        next((field.name for field in catalogue.schema if note_of(field, "ucd").startswith(ucd)), None)
-        for ucd in ("pos.eq.ra", "pos.eq.dec")
-    ]
-    if marked[0] and marked[1]:
-        return Positions((marked[0],), (marked[1],))
-    by_words = {tuple(re.findall(r"[a-z\d]+", name.casefold())): name for name in names}
-    for words, name in by_words.items():
-        if "ra" in words and not NOT_A_POSITION & {*words}:
-            for spelling in ("dec", "de"):
-                if twin := by_words.get(tuple(spelling if word == "ra" else word for word in words)):
-                    return Positions((name,), (twin,))
+    for suffix in ("", "1", "x", "obs", "added"):
+        for first, second in NAME_PAIRS:
+            if first + suffix in plain and second + suffix in plain:
+                return plain[first + suffix], plain[second + suffix]
     return None
 
 
-def _degrees(table: pa.Table, columns: tuple[str, ...], per_whole: int, place: str) -> np.ndarray:
-    if len(columns) > 1:
-        sign = table[columns[0]] if len(columns) == 4 else pa.nulls(len(table))
-        return per_whole * _sum_parts(sign, [table[name] for name in columns[-3:]], place)
-    column = table[columns[0]]
-    in_name = re.search(r"[(\[_ ]([a-z]+)[)\]]?$", columns[0].casefold())
-    unit = unit_of(table.field(columns[0])) or (in_name[1] if in_name else "")
-    try:
-        return numbers(column, place) * DEGREES_PER.get(unit, 1.0)
-    except InputError:
-        cells = text(column)
-        parts = pc.extract_regex(cells, SEXAGESIMAL)
-        if parts.null_count == len(cells):
-            raise
-        if parts.null_count > cells.null_count:
-            odd = cells.filter(pc.and_(parts.is_null(), cells.is_valid()))[0].as_py()
-            raise InputError(f"{place}: {odd!r} stands among sexagesimal positions. Use one form.") from None
-        sign, *sixtieths = parts.flatten()
-        in_degrees = pc.match_substring_regex(cells, "[d°]").fill_null(False).to_numpy(zero_copy_only=False)
-        return np.where(in_degrees, 1, per_whole) * _sum_parts(sign, sixtieths, place)
+def _by_ucd(schema: pa.Schema, *ucds: str) -> tuple[str, str] | None:
+    first, second = (
+        next((field.name for field in schema if note_of(field, "ucd").startswith(ucd)), None) for ucd in ucds
+    )
+    return (first, second) if first and second else None
 
 
-def _sum_parts(sign: pa.Array, parts: list[pa.Array], place: str) -> np.ndarray:
-    whole, minutes, seconds = (numbers(part, place) for part in parts)
-    negative = pc.is_in(text(sign), pa.array(["-", "\N{MINUS SIGN}"])).to_numpy(zero_copy_only=False)
-    return np.where(negative, -1, 1) * (whole + minutes / 60 + np.nan_to_num(seconds) / 3600)
+def _by_twin_names(schema: pa.Schema) -> tuple[str, str] | None:
+    """Any RA beside a Dec that is named alike, such as `gaia.ra` or `RAB1950`. One in ICRS comes first."""
+    by_words = {_words(field.name): field for field in schema}
+    pairs = [
+        (field, by_words[twin])
+        for words, field in by_words.items()
+        if "ra" in words and not NOT_A_POSITION & {*words}
+        for twin in (tuple(dec if word == "ra" else word for word in words) for dec in ("dec", "de"))
+        if twin in by_words
+    ]
+    pairs.sort(key=lambda pair: frame_of(pair[0]) != ICRS)
+    return (pairs[0][0].name, pairs[0][1].name) if pairs else None
+
+
+def _words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"^(ra|dec?)(?=b?1[89]\d\d$)", r"\1 ", name.casefold())
+    return tuple(re.findall(r"[a-z\d]+", spaced))
+
+
+def _as_simbad_writes(schema: pa.Schema) -> tuple[str, str] | None:
+    """Both coordinates in one column. A plain `coord1` beside a plain `coord2` holds only one."""
+    fields = [field for field in schema if re.match(r"(?i)coord\d($|[\W_])", field.name)]
+    if not fields or "coord2" in (field.name.casefold() for field in fields):
+        return None
+    best = min(fields, key=lambda field: frame_of(field) != ICRS)
+    return best.name, best.name
+
+
+def _galactic(schema: pa.Schema) -> tuple[str, str] | None:
+    """`l` and `b` could be magnitudes, so they count only where the file declares their frame."""
+    fields = {field.name.casefold(): field for field in schema}
+    for first, second in (("glon", "glat"), ("l", "b")):
+        if first in fields and second in fields and frame_of(fields[first]) == "galactic":
+            return fields[first].name, fields[second].name
+    return _by_ucd(schema, "pos.galactic.lon", "pos.galactic.lat")
