@@ -210,3 +210,49 @@ def test_real_subdwarfs_match_the_same_rows_by_id_and_by_position(shared):
     by_id = skysift.crossmatch(known, survey, id="GAIA_DESIG", right_id="source_id")
     assert len(by_id) > 100
     assert list(skysift.crossmatch(known, survey)["source_id"]) == list(by_id["source_id"])
+
+
+@pytest.mark.parametrize(
+    ("epochs", "note"),
+    [
+        ([0.0, 0.0], "epoch unknown"),
+        ([-1.0, 57388.0], "epoch unknown"),
+        ([0.0, 2015.5], "moved -0.5 years"),
+        (["J2015.5", ""], "moved -0.5 years"),
+    ],
+)
+def test_an_impossible_epoch_is_a_blank(epochs, note):
+    gaia = along_the_equator(0, 100, pmra=[6, 6], pmdec=[-4, -4], ref_epoch=[2016.0] * 2)
+    found = skysift.crossmatch(along_the_equator(0, 100, REF_EPOCH=epochs), gaia)
+    assert len(found) == 2
+    assert note in found.meta["notes"][0]
+
+
+def moving_east(pmra, unit):
+    motion = {"pmra": pa.array([float(pmra)]), "pmdec": pa.array([0.0])}
+    stars = pa.table({"ra": [8 / 3600], "dec": [0.0], "ref_epoch": [2016.0]})
+    for name, values in motion.items():
+        stars = stars.append_column(skysift.tables.described(name, pa.float64(), unit=unit), values)
+    return stars
+
+
+@pytest.mark.parametrize(("pmra", "unit"), [(0.5, "ARCSEC/YEAR"), (50, "10mas/yr"), (500, "mas")])
+def test_a_proper_motion_is_converted_from_its_unit(pmra, unit):
+    found = skysift.crossmatch(along_the_equator(0), moving_east(pmra, unit), left_epoch=2000)
+    assert found["separation"][0] < 1e-6
+
+
+def test_a_proper_motion_in_seconds_of_time_is_refused():
+    with pytest.raises(InputError, match="pmra: its unit, s/yr, cannot be converted"):
+        skysift.crossmatch(along_the_equator(0), moving_east(0.03, "s/yr"), left_epoch=2000)
+
+
+@pytest.mark.parametrize(
+    ("notes", "message"), [({"unit": "rad"}, "ra is in deg, but in rad"), ({"frame": "fk4"}, "another frame")]
+)
+def test_every_file_must_have_the_units_and_frame_of_the_first(notes, message):
+    for name, metadata in {"a": None, "b": notes}.items():
+        schema = pa.schema([pa.field(axis, pa.float64(), metadata=metadata) for axis in ("ra", "dec")])
+        pq.write_table(pa.table([[1.0], [1.0]], schema=schema), f"{name}.parquet")
+    with pytest.raises(InputError, match=message):
+        skysift.crossmatch(along_the_equator(0), "*.parquet")

@@ -17,7 +17,7 @@ from skysift_archives.matches import Matches
 from skysift_archives.proper_motion import find_motion
 from skysift_archives.result import Result
 from skysift_archives.shell import OutputOption, given, with_options
-from skysift_archives.star_table import StarTable
+from skysift_archives.star_table import EARLIEST_EPOCH, LATEST_EPOCH, StarTable
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -30,13 +30,17 @@ class Crossmatch(Component):
     """Match by this column, not by position."""
     right_id: str | None = None
     """The right table's id column, if it has another name."""
+    left_table: str | None = Field(None, coerce_numbers_to_str=True)
+    """In a left file of several tables or sheets, the one to read: its name, or its number from 1."""
+    right_table: str | None = Field(None, coerce_numbers_to_str=True)
+    """The same for the right file."""
     left_position: Names = ()
     """The left table's RA,DEC columns, if they are not found unasked."""
     right_position: Names = ()
     """The right table's RA,DEC columns."""
-    left_epoch: float | None = Field(None, ge=1800, le=2200)
+    left_epoch: float | None = Field(None, ge=EARLIEST_EPOCH, le=LATEST_EPOCH)
     """The year of the left positions. By default, its ref_epoch column."""
-    right_epoch: float | None = Field(None, ge=1800, le=2200)
+    right_epoch: float | None = Field(None, ge=EARLIEST_EPOCH, le=LATEST_EPOCH)
     """The year of the right positions. Given two epochs, stars move by their proper motion."""
     keep: Literal["matched", "all", "unmatched"] = "matched"
     """Which of the left rows to write."""
@@ -63,10 +67,12 @@ class Crossmatch(Component):
         return Result(lambda: [table], provenance, [*notes, matches.summary(left.name)])
 
     def _by_position(self, left: StarTable, ours: pa.Table, right: StarTable) -> tuple[pa.Table, Matches]:
-        positions = left.positions(ours)
+        positions = left.positions(ours, self.radius)
         index = SkyIndex(positions)
-        theirs = right.read(lambda chunk: index.within_reach(right.positions(chunk), self.radius))
-        return theirs, Matches.by_position(positions, right.positions(theirs), self.radius)
+        theirs = right.read(
+            lambda chunk: index.within_reach(right.positions(chunk, self.radius), self.radius)
+        )
+        return theirs, Matches.by_position(positions, right.positions(theirs, self.radius), self.radius)
 
     def _by_id(self, left: StarTable, ours: pa.Table, right: StarTable) -> tuple[pa.Table, Matches]:
         if not self.id:
@@ -88,9 +94,8 @@ class Crossmatch(Component):
         matches = Matches.by_id(ids, right.ids(theirs, right_id))
         if not (left.has_positions and right.has_positions):
             return theirs, matches
-        apart = separation(
-            left.positions(ours), right.positions(matches.partners(theirs, np.arange(len(ours))))
-        )
+        partners = matches.partners(theirs, np.arange(len(ours)))
+        apart = separation(left.positions(ours, self.radius), right.positions(partners, self.radius))
         return theirs, replace(matches, separation=apart).flag("beyond_radius", apart > self.radius)
 
     def _agree_epochs(self, left: StarTable, right: StarTable) -> list[str]:
@@ -134,4 +139,7 @@ def _join(left: Any, right: Any, output: str | Path | None, options: dict[str, A
     match, inputs = validate(Crossmatch, options, ""), as_inputs([left, right])
     if output:
         check_table_output(Path(output), inputs)
-    return match.join(StarTable(inputs[0], match.left_position), StarTable(inputs[1], match.right_position))
+    return match.join(
+        StarTable(inputs[0], match.left_position, match.left_table),
+        StarTable(inputs[1], match.right_position, match.right_table),
+    )

@@ -128,7 +128,7 @@ class GaiaPanstarrs(ListService):
 
     def _fetch_list(self, client: TapClient) -> Result:
         listed, rows, carried = self.read_list()
-        notes, matching = sorted(listed.cautions), {}
+        notes, matching = [], {}
         if self.ids is None:
             if not (epoch := self.epoch or listed.epoch(rows)):
                 notes.append(
@@ -140,7 +140,7 @@ class GaiaPanstarrs(ListService):
             query, stars, matches = self._by_id(client, listed, rows)
         found = matches.found
         table = matches.joined(matches.partners(stars, found), carried.filter(found), chosen=found)
-        notes += [matches.summary(listed.name), *not_found(found)]
+        notes = [*sorted(listed.cautions), *notes, matches.summary(listed.name), *not_found(found)]
         return Result(lambda: [table], self.provenance(query, "release") | matching, notes)
 
     def _by_id(self, client: TapClient, listed: StarTable, rows: pa.Table) -> tuple[str, pa.Table, Matches]:
@@ -162,7 +162,7 @@ class GaiaPanstarrs(ListService):
     def _by_position(
         self, client: TapClient, listed: StarTable, rows: pa.Table, epoch: float | None
     ) -> tuple[str, pa.Table, Matches]:
-        positions = listed.positions(rows)
+        positions = listed.positions(rows, self.radius)
         years = epoch - RELEASES[self.release].epoch if epoch else 0
         reach = (self.radius + abs(years) * FASTEST_ARCSEC_A_YEAR) / 3600
         near = within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")

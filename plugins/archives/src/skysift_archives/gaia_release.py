@@ -19,11 +19,11 @@ OF_EPOCH: dict[float | None, str] = {2015.5: "2", 2016.0: "3"}
 
 def gaia_releases(table: StarTable, rows: pa.Table, column: str) -> set[str]:
     """By the column's name and cells, or else by what stands around it. EDR3 has the ids of DR3."""
-    column = table.first.require(column)
-    name = re.sub(r"[\W_]", "", column.lower())
+    column = table.column(column)
+    name, place = re.sub(r"[\W_]", "", column.lower()), f"{table.name}: {column}"
     numerals = {*re.findall(IN_NAME, name)}
     if not pa.types.is_integer(rows[column].type):
-        numerals |= _numerals(pc.extract_regex(single_spaced(text(rows[column])), DESIGNATION))
+        numerals |= _numerals(pc.extract_regex(single_spaced(text(rows[column], place)), DESIGNATION))
     if not numerals:
         hints = {*re.findall(IN_DESCRIPTION, note_of(rows.field(column), "description"))}
         if name in ("sourceid", "source"):

@@ -80,7 +80,7 @@ class Lamost(ListService):
         """A star may have many spectra, so it is each spectrum that looks for its listed star."""
         listed, rows, carried = self.read_list()
         if self.ids is None:
-            positions = listed.positions(rows)
+            positions = listed.positions(rows, self.radius)
             parts = batches(positions, POSITIONS_A_QUERY, listed.name)
             spectra = catalogue.read_any([near_any(part, self.radius) for part in parts])
             found = StarTable(spectra).positions(spectra)

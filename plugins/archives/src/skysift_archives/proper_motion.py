@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from skysift import InputError
-from skysift.tables import Catalogue, numbers, unit_of
+from skysift.tables import Catalogue, Layout
 
 # The motion in RA is that on the sky, with its factor of cos(Dec), as Gaia gives it.
 NAME_PAIRS = [
@@ -27,12 +26,10 @@ class Motion:
 
     def read(self, table: pa.Table, place: str) -> np.ndarray:
         """Milliarcseconds a year, east and north."""
-        return np.column_stack(
-            [
-                numbers(table[name], f"{place}: {name}") * _mas_per_year(table.field(name), place)
-                for name in self.columns
-            ]
-        )
+        names = {name: name for name in self.columns}
+        layout = Layout(place, None, None, others=names, units=dict.fromkeys(names, "mas/yr"))
+        motions = layout.read(lambda: table).columns
+        return np.column_stack([motions[name] for name in self.columns])
 
     def apply(self, positions: np.ndarray, table: pa.Table, place: str) -> np.ndarray:
         """A straight line in space with no radial velocity, which is sound at the poles too."""
@@ -49,15 +46,3 @@ def find_motion(catalogue: Catalogue, years: float) -> Motion | None:
         if (first := catalogue.find(east)) and (second := catalogue.find(north)):
             return Motion((first, second), years)
     return None
-
-
-def _mas_per_year(field: pa.Field, place: str) -> float:
-    unit = unit_of(field)
-    if not unit or "mas" in unit:
-        return 1.0
-    from astropy.units import Unit
-
-    try:
-        return Unit(unit).to("mas/yr")
-    except ValueError:
-        raise InputError(f"{place}: {field.name} is in {unit}, not a proper motion. Use mas/yr.") from None

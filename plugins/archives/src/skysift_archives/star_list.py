@@ -59,7 +59,7 @@ class ListService(Service):
         """The list, its rows, and the columns of it that the result carries."""
         listed = StarTable(self.inputs[0], self.position_columns)
         rows = listed.read()
-        carried = typed(rows.select([listed.first.require(name) for name in self.carry]))
+        carried = typed(rows.select([listed.column(name) for name in self.carry]))
         number = described("list_row", pa.int64(), "Row of the star in the list, from 1")
         numbered = pa.table([np.arange(1, len(rows) + 1)], schema=pa.schema([number]))
         return listed, rows, side_by_side(numbered, carried)
