@@ -46,3 +46,8 @@ def test_a_damaged_file_is_refused_by_name(damage, tmp_path):
     (path := tmp_path / "hurt.skysift").write_bytes(damage((STORED / "lightgbm.skysift").read_bytes()))
     with pytest.raises(skysift.InputError, match=r"hurt\.skysift: damaged"):
         skysift.load(path)
+
+
+def test_an_older_model_keeps_its_reddening_when_changed_and_saved_again(tmp_path):
+    skysift.load(STORED / "deredden.skysift").for_pool({"select.top": 3}).save(tmp_path / "again.skysift")
+    assert_scores_as_stored(skysift.load(tmp_path / "again.skysift"), "deredden", 1e-5)

@@ -129,3 +129,32 @@ def test_the_labelled_files_sheet_is_not_the_pools(recipe):
     assert (loaded.source.component.table, loaded.pool_source.component.table) == ("2", None)
     stored = load_recipe(loaded.with_settings({"pool.table": "Field"}).document())
     assert (stored.source.component.table, stored.pool_source.component.table) == ("2", "Field")
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("[Fe/H]", ("[Fe/H]",)),
+        ("[Fe/H],[Mg/Fe]", ("[Fe/H]", "[Mg/Fe]")),
+        ("[[Fe/H],teff]", ("[Fe/H]", "teff")),
+        ("[parallax]", ("parallax",)),
+        ("u [mag], g [mag]", ("u [mag]", "g [mag]")),
+        ("mag[0],mag[1]", ("mag[0]", "mag[1]")),
+        ("V (Johnson, Vega),g',r'", ("V (Johnson, Vega)", "g'", "r'")),
+    ],
+)
+def test_a_name_keeps_its_own_brackets(typed, names):
+    assert with_set(f"data.other_columns={typed}").source.component.other_columns == names
+
+
+@pytest.mark.parametrize("name", ["[Fe/H]", "[OIII]", "[3.6]"])
+def test_a_column_named_in_brackets_is_found_from_the_shell(name, cli, tmp_path):
+    (path := tmp_path / "stars.csv").write_text(f"name,{name}\na,-1.25\nb,0.5\n")
+    outcome = cli("inspect", path, "--set", f"data.other_columns={name}")
+    assert name in outcome.out
+    assert "-1.25" in outcome.out
+
+
+def test_a_deeply_nested_setting_is_refused():
+    with pytest.raises(InputError, match="nested too deeply"):
+        with_set("data.columns=" + "[" * 5000)

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -25,6 +25,7 @@ from skysift.recipe_file import as_toml, read_recipe_file
 from skysift.registry import Entry, installed
 from skysift.select_options import Select
 from skysift.settings import Settings, as_names, override
+from skysift.table_source import CatalogueSource
 
 C = TypeVar("C", bound=Component, covariant=True)
 
@@ -188,7 +189,8 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
         pool_source=choose("source", Source, pool_options, "pool", Pool.model_fields),
         augment=optional("augment", "resampler", Augmenter),
         features=tuple(
-            choose("features", FeatureStep, step, f"features.{at}") for at, step in enumerate(steps)
+            _choose_step(step, f"features.{at}", source.component, _is_from_model_file(document))
+            for at, step in enumerate(steps)
         ),
         resampler=optional("resampler", "resampler", Resampler),
         graph=optional("graph", "graph", GraphBuilder, model.component.default_graph),
@@ -221,6 +223,25 @@ def choose(kind: str, contract: Any, table: Any, place: str, siblings: Any = ())
     if not (isinstance(component, type) and issubclass(component, contract)):
         raise InputError(f"{place}.use: {name} is no {contract.__name__}. See `skysift describe {name}`.")
     return Use(entry, validate(component, options, place, siblings))
+
+
+def _choose_step(table: Any, place: str, source: Source, from_model_file: bool) -> Use[FeatureStep]:
+    """A feature step, whose unset options may be settled by the source's survey or by a model's age."""
+    use: Use[FeatureStep] = choose("features", FeatureStep, table, place)
+    implied = dict(source.step_defaults.get(use.name, {})) if isinstance(source, CatalogueSource) else {}
+    if from_model_file:
+        # A model file lists every option, so one that it lacks was added after it was trained.
+        implied |= getattr(use.component, "in_older_models", {})
+    unset = {key: value for key, value in implied.items() if key not in use.component.model_fields_set}
+    return replace(use, component=use.component.model_copy(update=unset))
+
+
+def _is_from_model_file(document: Mapping[str, Any]) -> bool:
+    """Only a model file lists every way to give labels, and some as nulls, which TOML cannot hold."""
+    data = document.get("data")
+    if not (isinstance(data, Mapping) and data.keys() >= {"label", "target", "positives", "classes"}):
+        return False
+    return data["label"] is None or data["target"] is None
 
 
 def _inherit(inherited: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import skysift
 from skysift import InputError, Stars
-from skysift_features.photometric import AbsoluteMagnitude, Colours, Deredden, Magnitudes
+from skysift_features.photometric import AbsoluteMagnitude, Colours, Magnitudes
+from skysift_features.reddening import Deredden
 from skysift_features.rotation import RotatedColours
 from skysift_features.scaling import L2Normalise, MinMax, Standardise
 from toy_stars import toy_recipe, toy_stars
@@ -52,7 +55,7 @@ def test_absolute_magnitude():
 def test_deredden():
     stars = stars_of(["G", "V"], G=[15, 15], V=[15, 15], ebv=[0.1, np.nan])
     corrected = Deredden(coefficients={"V": 3.1}).apply(stars, {})
-    assert (corrected.columns["G"][0], corrected.columns["V"][0]) == pytest.approx((14.726, 14.69))
+    assert (corrected.columns["G"][0], corrected.columns["V"][0]) == pytest.approx((14.76436, 14.69))
     assert corrected.usable.tolist() == [True, False]
     with pytest.raises(InputError, match="no coefficient for V"):
         Deredden().apply(stars, {})
@@ -97,3 +100,60 @@ def test_a_missing_colour_takes_the_value_the_others_predict():
     ).matrix
     np.testing.assert_allclose(gappy, whole, atol=0.01)
     assert np.isnan(blank).all()
+
+
+def test_gaps_take_the_gaussian_mean_given_the_other_colours():
+    random, names = np.random.default_rng(0), list("abcdef")
+    colours = random.normal(size=(300, 6)) @ random.normal(size=(6, 6))
+    step = RotatedColours()
+    state = step.learn(stars_of(colours=names, **dict(zip(names, colours.T, strict=True))))
+    gappy = np.where(random.random(colours.shape) < 0.3, np.nan, colours)[:40]
+    features = step.apply(stars_of(colours=names, **dict(zip(names, gappy.T, strict=True))), state).matrix
+    covariance = state["covariance"]
+    for offsets, found in zip(gappy - state["mean"], features, strict=True):
+        known = np.isfinite(offsets)
+        filled = covariance[:, known] @ np.linalg.solve(covariance[known][:, known], offsets[known])
+        np.testing.assert_allclose(found, filled @ state["directions"], atol=1e-8)
+
+
+def many_bands(count, rows=1):
+    random = np.random.default_rng(0)
+    return {f"b{number}": random.normal(17, 1, rows) for number in range(count)}
+
+
+@pytest.mark.parametrize(("count", "expected"), [(32, 496), (200, 496 + 199)])
+def test_the_number_of_colours_grows_with_the_bands_and_not_their_square(count, expected):
+    bands = many_bands(count)
+    names = Colours().apply(stars_of(bands, **bands), {}).feature_names
+    assert len(names) == expected
+    assert {"b0-b1", f"b0-b{count - 1}", f"b{count - 2}-b{count - 1}"} <= {*names}
+
+
+def test_a_long_chain_of_colours_is_not_summed():
+    colours = {f"b{number}-b{number + 1}": 1 for number in range(200)}
+    assert len(Colours().apply(stars_of(colours=colours, **colours), {}).feature_names) == 200
+
+
+def test_a_model_from_before_the_limit_on_bands_keeps_every_pair(tmp_path):
+    bands = many_bands(34, rows=40)
+    stars = pa.table(bands | {"label": np.arange(40) % 2})
+    settings = {"data.columns": list(bands), "features.0.most_bands": 34, "evaluate.folds": 2}
+    model = skysift.train(toy_recipe(stars), settings=settings)
+    state = model.state()
+    del state["recipe"]["features"][0]["most_bands"]
+    skysift.write_model_file(tmp_path / "older.skysift", state)
+    older = skysift.load(tmp_path / "older.skysift")
+    assert older.predict(stars)["score"].tolist() == model.predict(stars)["score"].tolist()
+
+
+def test_rotated_colours_has_a_stated_limit():
+    bands = many_bands(1002)
+    with pytest.raises(InputError, match="up to 1,000 colours"):
+        RotatedColours().learn(stars_of(bands, **bands))
+
+
+def test_absolute_magnitude_converts_the_parallax():
+    stars, step = stars_of("G", G=12, pi=0.001), AbsoluteMagnitude(parallax="pi")
+    assert step.apply(replace(stars, units={"pi": "arcsec"}), {}).matrix[0, 0] == pytest.approx(2)
+    with pytest.raises(InputError, match="pi is in pc"):
+        step.apply(replace(stars, units={"pi": "pc"}), {})

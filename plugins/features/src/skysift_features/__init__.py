@@ -22,7 +22,7 @@ def skysift_features() -> list[Record]:
         Record(
             "deredden",
             "Corrects the bands with an E(B-V) column",
-            f"{photometric}:Deredden",
+            "skysift_features.reddening:Deredden",
             "Schlafly & Finkbeiner 2011, ApJ 737, 103; Casagrande & VandenBerg 2018, MNRAS 479, L102",
         ),
         Record("standardise", "Zero mean and unit variance", f"{scaling}:Standardise"),

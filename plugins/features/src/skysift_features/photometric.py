@@ -1,8 +1,9 @@
 """Features from magnitudes."""
 
 import re
+from collections.abc import Mapping
 from itertools import combinations, pairwise
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -35,18 +36,30 @@ class Columns(FeatureStep):
 class Colours(FeatureStep):
     """Differences of magnitudes. Colours in the file are kept, and chained: u-g and g-r also give u-r."""
 
+    in_older_models: ClassVar[Mapping[str, Any]] = {"most_bands": None}
+
     pairs: Literal["all", "adjacent"] = "all"
     """Every pair of bands, or only neighbours."""
+    most_bands: int | None = Field(32, ge=2)
+    """With more bands, "all" gives the neighbours and every pair among this many, evenly spaced."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
-        pairs = combinations(stars.bands, 2) if self.pairs == "all" else pairwise(stars.bands)
+        pairs = self._pairs(stars.bands)
         colours = {f"{blue}-{red}": stars.columns[blue] - stars.columns[red] for blue, red in pairs}
         colours |= {name: stars.columns[name] for name in stars.colours}
-        if self.pairs == "all":
+        if self.pairs == "all" and (self.most_bands is None or len(stars.colours) < self.most_bands):
             colours |= {name: values for name, values in _chained(stars).items() if name not in colours}
         if not colours:
             raise InputError("features: colours needs two bands or a colour. Name more in data.columns.")
         return _with_named(stars, colours)
+
+    def _pairs(self, bands: tuple[str, ...]) -> list[tuple[str, str]]:
+        if self.pairs == "adjacent":
+            return list(pairwise(bands))
+        if self.most_bands is None or len(bands) <= self.most_bands:
+            return list(combinations(bands, 2))
+        spaced = [bands[round(at)] for at in np.linspace(0, len(bands) - 1, self.most_bands)]
+        return list(dict.fromkeys([*pairwise(bands), *combinations(spaced, 2)]))
 
 
 def _chained(stars: Stars) -> dict[str, np.ndarray]:
@@ -71,48 +84,25 @@ class AbsoluteMagnitude(FeatureStep):
     band: str = "G"
     """The apparent magnitude."""
     parallax: str = "parallax"
-    """The parallax column, in mas."""
+    """The parallax column. It is in mas, unless its file declares another unit."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
-        absolute = stars.column(self.band) - distance_modulus(stars.column(self.parallax))
+        absolute = stars.column(self.band) - distance_modulus(self._parallax_in_mas(stars))
         return _with_named(stars, {f"M_{self.band}": absolute})
 
+    def _parallax_in_mas(self, stars: Stars) -> np.ndarray:
+        parallax, unit = stars.column(self.parallax), stars.units.get(self.parallax) or "mas"
+        if unit == "mas":
+            return parallax
+        from astropy.units import Unit
 
-class Deredden(FeatureStep):
-    """Subtracts coefficient x E(B-V) from each band. Put it before the steps that use them."""
-
-    column: str = "ebv"
-    """The E(B-V) column. A star without a value is flagged and not scored."""
-    coefficients: dict[str, float] = Field(default_factory=dict)
-    """A / E(B-V) for each band or colour. Gaia's, SDSS's and Pan-STARRS's bands need none."""
-
-    def apply(self, stars: Stars, state: State) -> Stars:
-        if stars.features is not None:
-            raise InputError("features: deredden comes too late to act. Make it the first step.")
-        known = COEFFICIENTS_SDSS if "u" in stars.bands else COEFFICIENTS_GAIA_PS1
-        coefficients, reddening = known | self.coefficients, stars.column(self.column)
-        names = [*stars.bands, *stars.colours]
-        if unknown := [name for name in names if name not in coefficients]:
+        try:
+            return Unit(unit).to("mas", parallax)
+        except ValueError:
             raise InputError(
-                f"features: deredden has no coefficient for {unknown[0]}. Add it to coefficients."
-            )
-        corrected = {name: stars.columns[name] - coefficients[name] * reddening for name in names}
-        return stars.with_columns(corrected).flag("no_reddening", np.isnan(reddening), fatal=True)
-
-
-# For Schlegel et al. (1998) E(B-V) and R_V = 3.1: Schlafly & Finkbeiner (2011), and for Gaia,
-# Casagrande & VandenBerg (2018).
-COEFFICIENTS_SDSS = {"u": 4.239, "g": 3.303, "r": 2.285, "i": 1.698, "z": 1.263}
-COEFFICIENTS_GAIA_PS1 = {
-    "G": 2.740,
-    "BP": 3.374,
-    "RP": 2.035,
-    "g": 3.172,
-    "r": 2.271,
-    "i": 1.682,
-    "z": 1.322,
-    "y": 1.087,
-}
+                f"features: absolute-magnitude needs a parallax, but {self.parallax} is in {unit}. "
+                "Correct the unit in the file, or name another column."
+            ) from None
 
 
 def distance_modulus(parallax: np.ndarray) -> np.ndarray:

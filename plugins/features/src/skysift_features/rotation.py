@@ -1,6 +1,7 @@
 """Oblique directions in colour space, for models that can only cut along one feature at a time."""
 
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,10 @@ from skysift import FeatureStep, InputError, Stars, State
 
 # Share of each colour's tails left out of the covariance, where bad photometry lives.
 TAIL = 0.02
+# The covariance grows as the square of the number of colours.
+MOST_COLOURS = 1000
+# Gaps are filled for as many rows at a time as keep their matrices within this many numbers.
+BLOCK_CELLS = 2**22
 
 
 class RotatedColours(FeatureStep):
@@ -23,6 +28,11 @@ class RotatedColours(FeatureStep):
 
     def learn(self, stars: Stars) -> State:
         colours = _adjacent_colours(stars)
+        if colours.shape[1] > MOST_COLOURS:
+            raise InputError(
+                f"features: rotated-colours takes up to {MOST_COLOURS:,} colours, and the bands give "
+                f"{colours.shape[1]:,}. Name fewer in data.columns, or remove this step."
+            )
         complete = np.isfinite(colours).all(axis=1)
         rarest = complete
         if stars.y is not None and stars.y.dtype.kind == "i":
@@ -62,10 +72,19 @@ def _moments(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _fill_gaps(offsets: np.ndarray, covariance: np.ndarray) -> None:
+    """Put in each gap its Gaussian mean given the row's other colours. A row with none stays blank.
+
+    With the precision matrix P, that mean solves P[gaps, gaps] x = -P[gaps, known] offsets[known],
+    a system only as large as the number of gaps.
+    """
     gappy = np.flatnonzero(np.isnan(offsets.sum(axis=1)))
-    patterns, which = np.unique(np.isnan(offsets[gappy]), axis=0, return_inverse=True)
-    for at, gaps in enumerate(patterns):
-        if not gaps.all():
-            rows = gappy[which == at]
-            slopes = np.linalg.solve(covariance[~gaps][:, ~gaps], covariance[~gaps][:, gaps])
-            offsets[np.ix_(rows, gaps)] = offsets[np.ix_(rows, ~gaps)] @ slopes
+    if not len(gappy):
+        return
+    precision, counts = np.linalg.inv(covariance), np.isnan(offsets[gappy]).sum(axis=1)
+    for count in np.setdiff1d(counts, [0, len(covariance)]):
+        alike = gappy[counts == count]
+        for rows in np.array_split(alike, ceil(len(alike) * count**2 / BLOCK_CELLS)):
+            gaps = np.nonzero(np.isnan(offsets[rows]))[1].reshape(-1, count)
+            pull = np.take_along_axis(np.nan_to_num(offsets[rows]) @ precision, gaps, axis=1)
+            among_gaps = precision[gaps[:, :, None], gaps[:, None, :]]
+            offsets[rows[:, None], gaps] = -np.linalg.solve(among_gaps, pull[..., None])[..., 0]

@@ -1,9 +1,9 @@
 """The `gaia-panstarrs` source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,7 @@ class GaiaPanstarrs(CatalogueSource):
     """
 
     spares_positives: ClassVar[frozenset[str]] = frozenset({"outside_box"})
+    step_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {"deredden": {"survey": "panstarrs"}}
 
     bands: Names = BANDS
     """The bands to use, each of which the files must have. Empty takes whichever are there."""
@@ -86,6 +87,7 @@ class GaiaPanstarrs(CatalogueSource):
             others={name: column for name, column in found.items() if name not in bands}
             | dict(layout.others),
             notes=(f"{catalogue.name}: has no {', '.join(absent)}",) if absent else (),
+            units=dict.fromkeys(bands, "mag") | {"parallax": "mas", "ebv": "mag"},
         )
 
     def pieces(self, inputs: Sequence[Input], keep: Sequence[str] = ()) -> Iterator[Piece]:
@@ -97,18 +99,17 @@ class GaiaPanstarrs(CatalogueSource):
     def _column(self, catalogue: Catalogue, name: str) -> str | None:
         if name in self.columns:
             return catalogue.require(self.columns[name])
-        return (
-            self.aliases[name] if self.aliases.get(name) in catalogue.schema.names else match(catalogue, name)
-        )
+        alias = self.aliases.get(name)
+        # In its exact letter case, as gmag is not Gmag.
+        return alias if alias and catalogue.find(alias) == alias else match(catalogue, name)
 
     def _finish(self, piece: Piece) -> Stars:
         stars = flag_quality(_with_gaia_ids(piece()))
-        stars = replace(stars, units={**stars.units, "parallax": "mas", "ebv": "mag"})
         return stars.flag("outside_box", ~in_box(stars), fatal=True) if self.box else stars
 
 
 def _holds_ids(catalogue: Catalogue, column: str) -> bool:
-    first = text(next(iter(catalogue.tables([column])))[column])
+    first = text(next(iter(catalogue.tables([column])))[column], f"{catalogue.name}: {column}")
     return pc.all(pc.match_substring_regex(first, r"\d{4}|E\+\d"), min_count=0).as_py()
 
 
