@@ -26,8 +26,9 @@ def escaped_cells(cells: pa.Array, unsafe: str) -> pa.Array:
     return _rewritten(cells, f"{ESCAPE}|{unsafe}", partial(escaped_text, unsafe=unsafe))
 
 
-def escaped_field(field: pa.Field, unsafe: str, cells_changed: bool) -> pa.Field:
-    name, notes = escaped_text(field.name, unsafe), _notes(field)
+def escaped_field(field: pa.Field, unsafe: str, unsafe_names: str, cells_changed: bool) -> pa.Field:
+    name = escaped_text(field.name, unsafe_names)
+    notes = {key: " ".join(note.split()) for key, note in _notes(field).items()}
     escaped = {key: escaped_text(note, unsafe) for key, note in notes.items()}
     if cells_changed or name != field.name or escaped != notes:
         escaped["description"] = f"{escaped.get('description', '')} {MARK}".lstrip()
@@ -67,7 +68,7 @@ def _notes(field: pa.Field) -> dict[str, str]:
 
 
 def _rewritten(cells: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:
-    """Only the text that matches `pattern` passes through Python. If none does, `cells` itself is returned."""
+    """Only text that matches `pattern` passes through Python. If none does, `cells` itself is returned."""
     words = elements_of(cells)
     if not pa.types.is_string(words.type):
         return cells

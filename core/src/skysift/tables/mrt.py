@@ -4,43 +4,48 @@ astropy's writer cannot write an empty table or fill in the header, so the few l
 """
 
 import json
-import re
 import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from skysift.tables.conversion import PROVENANCE_KEY, note_of, unit_of
+from skysift.tables.conversion import note_of, unit_of
+from skysift.tables.escaping import escaped_text
+from skysift.tables.numpy_columns import is_list
+from skysift.tables.plain_columns import Chunks, cannot_hold
+from skysift.tables.stored_columns import StoredTable, unit_in
 
 RULE = "-" * 80
 LEAD_WIDTH = 41
-FLOAT_WIDTH = 11
+NOT_ASCII = "[^ -~]"
+# Spaces at either end of a cell are padding. A line that begins with # or a rule is not a row.
+UNSAFE_TEXT = f"{NOT_ASCII}|^[ #]| $|^-{{6}}|^={{6}}"
+UNSAFE_LABEL = "[^!-~]"
+# The characters of `-1.E-01` that are not digits after the point.
+EXPONENT_WIDTH = 7
 
 
-def write_mrt(table: pa.Table, path: Path) -> None:
-    provenance = json.loads(note_of(table.schema, PROVENANCE_KEY.decode()) or "{}")
+def write_mrt(chunks: Chunks, path: Path) -> None:
+    table = StoredTable(chunks, path.name, UNSAFE_TEXT, unsafe_names=UNSAFE_LABEL)
     columns, descriptions, start = [], [], 1
-    for field, column in zip(table.schema, table.columns, strict=True):
-        cells, format = _cells(field, column)
-        # A format is wider than its decimals, even with no cell to show.
-        width = max([FLOAT_WIDTH if "." in format else 1, *map(len, cells)])
-        columns.append([cell.ljust(width) if format == "A{}" else cell.rjust(width) for cell in cells])
-        label = _words(field.name).replace(" ", "_")
-        lead = f"{start:4d}-{start + width - 1:3d} {format.format(width):6s} {_unit(field):6s} {label:17s} "
-        meaning = ("? " if column.null_count else "") + _words(note_of(field, "description") or field.name)
-        descriptions.append(lead + ("\n" + " " * len(lead)).join(textwrap.wrap(meaning, 80 - LEAD_WIDTH)))
+    for column, parts in zip(table.columns, zip(*table.chunks(), strict=True), strict=True):
+        if is_list(column.field.type):
+            raise cannot_hold(path.name, column.field, "arrays")
+        values = pa.concat_arrays(parts)
+        if pa.types.is_floating(values.type) and pc.is_inf(values).true_count:
+            raise cannot_hold(path.name, column.field, "an infinite number")
+        cells, format, width = _cells(values)
+        columns.append([cell.ljust(width) if format[0] == "A" else cell.rjust(width) for cell in cells])
+        lead = f"{start:4d}-{start + width - 1:3d} {format:6s} "
+        descriptions.append(_description(lead, column.field, has_blanks="" in cells))
         start += width + 1
-    version = provenance.get("versions", {}).get("skysift-core")
-    heading = {
-        "Title": provenance.get("title", "Stars scored with Skysift"),
-        "Authors": provenance.get("authors", "Skysift"),
-        "Table": provenance.get("caption", f"{len(table)} rows.")
-        + (f" Made with Skysift {version}." if version else ""),
-    }
     lines = [
-        *(textwrap.fill(f"{key}: {words}", 80, subsequent_indent="    ") for key, words in heading.items()),
+        *_heading(table),
         "=" * 80,
-        f"Byte-by-byte Description of file: {path.name}",
+        f"Byte-by-byte Description of file: {escaped_text(path.name, NOT_ASCII)}",
         RULE,
         "   Bytes Format Units  Label             Explanations",
         RULE,
@@ -48,28 +53,59 @@ def write_mrt(table: pa.Table, path: Path) -> None:
         RULE,
         *(" ".join(row) for row in zip(*columns, strict=True)),
     ]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    path.write_text("\n".join(lines) + "\n", encoding="ascii")
 
 
-def _cells(field: pa.Field, column: pa.ChunkedArray) -> tuple[list[str], str]:
-    """The cells as text, and the Fortran format with a place for its width."""
-    values = column.to_pylist()
-    if pa.types.is_floating(field.type):
-        style, format = (".8f", "F{}.8") if unit_of(field) == "deg" else (".7E", "E{}.7")
-        return ["" if value is None or value != value else f"{value:{style}}" for value in values], format
-    if pa.types.is_integer(field.type) or pa.types.is_boolean(field.type):
-        return ["" if value is None else str(int(value)) for value in values], "I{}"
-    return ["" if value is None else _words(str(value)) for value in values], "A{}"
+def _heading(table: StoredTable) -> list[str]:
+    provenance = json.loads(table.provenance or "{}")
+    version = provenance.get("versions", {}).get("skysift-core")
+    heading = {
+        "Title": provenance.get("title", "Stars scored with Skysift"),
+        "Authors": provenance.get("authors", "Skysift"),
+        "Table": provenance.get("caption", f"{table.rows} rows.")
+        + (f" Made with Skysift {version}." if version else ""),
+    }
+    lines = (escaped_text(" ".join(f"{key}: {words}".split()), NOT_ASCII) for key, words in heading.items())
+    return [textwrap.fill(line, 80, subsequent_indent="    ") for line in lines]
 
 
-def _unit(field: pa.Field) -> str:
-    from astropy.units import Unit
+def _description(lead: str, field: pa.Field, has_blanks: bool) -> str:
+    unit, meaning = unit_in("cds", unit_of(field)), note_of(field, "description") or field.name
+    # The format has no place for a frame, or for a unit outside its own list, so they are put in words.
+    if unit_of(field) and not unit:
+        meaning = f"In {unit_of(field)}: {meaning}"
+    if frame := note_of(field, "frame"):
+        meaning = f"Frame {frame}: {meaning}"
+    # Limits and blank markers are read from the start of an explanation, unless a bare ? comes first.
+    if has_blanks or not meaning[:1].isalnum():
+        meaning = f"? {meaning}"
+    lead += f"{unit or '---':6s} {field.name:17s} "
+    lines = textwrap.wrap(meaning, 80 - LEAD_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return lead + ("\n" + " " * len(lead)).join(lines)
 
-    try:
-        return Unit(unit_of(field)).to_string("cds")
-    except ValueError:
-        return "---"
+
+def _cells(values: pa.Array) -> tuple[list[str], str, int]:
+    """The cells as text, their Fortran format and its width."""
+    if pa.types.is_floating(values.type):
+        # Arrow spells a float with the fewest digits that give it back exactly.
+        words = pc.if_else(pc.is_nan(values), None, values).cast(pa.string()).to_pylist()
+        return _float_cells([word and Decimal(word) for word in words])
+    if pa.types.is_boolean(values.type):
+        values = values.cast(pa.uint8())
+    cells = values.cast(pa.string()).fill_null("").to_pylist()
+    width = max([1, *map(len, cells)])
+    return cells, f"{'A' if pa.types.is_string(values.type) else 'I'}{width}", width
 
 
-def _words(text: str) -> str:
-    return re.sub(r"\s", " ", text)
+def _float_cells(numbers: Sequence[Decimal | None]) -> tuple[list[str], str, int]:
+    """With all their digits, and with or without exponents, whichever is narrower."""
+    stated = [number.normalize() for number in numbers if number is not None]
+    digits = [len(number.as_tuple().digits) for number in stated]
+    powers = [number.adjusted() for number in stated]
+    decimals = max([1, *(count - 1 - power for count, power in zip(digits, powers, strict=True))])
+    fixed_width = len("-0.") + max([0, *powers]) + decimals
+    mantissa = max([2, *digits]) - 1
+    letter, decimals = ("F", decimals) if fixed_width <= mantissa + EXPONENT_WIDTH else ("E", mantissa)
+    cells = ["" if number is None else f"{number:.{decimals}{letter}}" for number in numbers]
+    width = max([len("0.") + decimals, *map(len, cells)])
+    return cells, f"{letter}{width}.{decimals}", width

@@ -1,6 +1,7 @@
 """One column's cells between NumPy and Arrow. A mask becomes nulls, and an array in a cell becomes a list."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -84,7 +85,7 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.ma.array(values, mask=cells.is_null().to_numpy(zero_copy_only=False), fill_value=fill_value)
 
 
-def _values_and_filler(cells: pa.Array) -> tuple[np.ndarray, object]:
+def _values_and_filler(cells: pa.Array) -> tuple[np.ndarray, Any]:
     """The values, and what astropy should write in place of a masked one."""
     if pa.types.is_floating(cells.type):
         return cells.to_numpy(zero_copy_only=False, writable=True), None

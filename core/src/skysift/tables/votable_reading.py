@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skysift.errors import InputError
 from skysift.tables.catalogue import Catalogue, in_memory
@@ -57,7 +58,12 @@ def _to_arrow(document: "VOTableFile", table: "TableElement") -> pa.Table:
             stars[name] = stars[name][:, 0]
         stars[name].description = notes["description"]
         stars[name].meta["frame"] = notes["frame"]
-    return from_astropy(stars)
+    rows = from_astropy(stars)
+    return pa.table([_blank_if_empty(column) for column in rows.columns], schema=rows.schema)
+
+
+def _blank_if_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(column, ""), None, column) if pa.types.is_string(column.type) else column
 
 
 def _without_inline_fits(content: bytes) -> tuple[bytes, dict[int, InlineFits]]:

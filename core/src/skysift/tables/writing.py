@@ -2,9 +2,7 @@
 
 import json
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from io import StringIO
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,15 +13,16 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from skysift.errors import InputError
-from skysift.tables.conversion import PROVENANCE_KEY, note_of, to_astropy
+from skysift.tables.conversion import PROVENANCE_KEY, note_of
+from skysift.tables.ecsv_writing import write_ecsv
 from skysift.tables.fits_writing import write_fits
 from skysift.tables.mrt import write_mrt
+from skysift.tables.numpy_columns import is_list
+from skysift.tables.plain_columns import Chunks, as_json, cannot_hold, plain_table
+from skysift.tables.votable_writing import write_votable
 from skysift.whole_files import check_output, writing
 
-Chunks = Callable[[], Iterable[pa.Table]]
-"""Gives one or more tables with the same columns. It may be called twice."""
-
-# These are built in memory, a Python object to a cell.
+# These formats can only be read whole, with a Python object for each cell.
 MOST_ROWS = dict.fromkeys([".vot", ".votable", ".xml", ".mrt"], 2_000_000)
 
 
@@ -54,10 +53,12 @@ def write_chunks(
     check_table_output(path, protected)
 
     def checked() -> Iterator[pa.Table]:
-        metadata, rows = {PROVENANCE_KEY: json.dumps(provenance)}, 0
+        rows = 0
         for table in chunks():
             check_row_count(path, rows := rows + len(table))
-            yield table.replace_schema_metadata(metadata) if provenance else table
+            # Any other metadata describes the file that the rows came from.
+            record = json.dumps(provenance) if provenance else note_of(table.schema, PROVENANCE_KEY.decode())
+            yield table.replace_schema_metadata({PROVENANCE_KEY: record} if record else None)
 
     with writing(path) as draft:
         WRITERS[path.suffix.lower()](checked, draft)
@@ -72,7 +73,7 @@ def as_spreadsheet_text(table: pa.Table) -> pa.Table:
     """With an apostrophe before text that a spreadsheet would run as a formula. Reading removes it."""
     formula = r"^([=@\t\r]|[+\-].*[^\d\s.:eE+\-])"
     for at, field in enumerate(table.schema):
-        if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
+        if pa.types.is_string(field.type):
             table = table.set_column(at, field, pc.replace_substring_regex(table.column(at), formula, r"'\1"))
     return table.rename_columns([re.sub(formula, r"'\1", name) for name in table.column_names])
 
@@ -92,37 +93,29 @@ def _write_csv(chunks: Chunks, path: Path) -> None:
     with path.open("wb") as file:
         for at, table in enumerate(chunks()):
             options = pyarrow.csv.WriteOptions(include_header=at == 0, delimiter=delimiter)
-            pyarrow.csv.write_csv(as_spreadsheet_text(table), file, options)
+            pyarrow.csv.write_csv(as_spreadsheet_text(_delimited_cells(table, path.name)), file, options)
 
 
-def _write_ecsv(chunks: Chunks, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for at, table in enumerate(chunks()):
-            to_astropy(table).write(text := StringIO(), format="ascii.ecsv")
-            file.write(re.sub(r"\A(#.*\n)*.*\n", "", text.getvalue()) if at else text.getvalue())
-
-
-def _write_votable(chunks: Chunks, path: Path) -> None:
-    from astropy.io.votable import from_table, tree
-
-    table = pa.concat_tables(chunks())
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        document = from_table(to_astropy(table.replace_schema_metadata()))
-        if provenance := note_of(table.schema, PROVENANCE_KEY.decode()):
-            document.infos.append(tree.Info(name="skysift", value=provenance))
-        document.to_xml(str(path))
+def _delimited_cells(table: pa.Table, place: str) -> pa.Table:
+    """An array is written as JSON."""
+    table = plain_table(table, place)
+    for at, field in enumerate(table.schema):
+        if is_list(field.type):
+            table = table.set_column(at, field.name, as_json(field, table.column(at)))
+        elif pa.types.is_string(field.type) and pc.any(pc.match_substring(table.column(at), "\0")).as_py():
+            raise cannot_hold(place, field, "a zero byte")
+    return table
 
 
 WRITERS: dict[str, Callable[[Chunks, Path], None]] = {
     ".parquet": _write_parquet,
     ".fits": write_fits,
     ".fit": write_fits,
-    ".vot": _write_votable,
-    ".votable": _write_votable,
-    ".xml": _write_votable,
-    ".ecsv": _write_ecsv,
+    ".vot": write_votable,
+    ".votable": write_votable,
+    ".xml": write_votable,
+    ".ecsv": write_ecsv,
     ".csv": _write_csv,
     ".tsv": _write_csv,
-    ".mrt": lambda chunks, path: write_mrt(pa.concat_tables(chunks()), path),
+    ".mrt": write_mrt,
 }
