@@ -143,11 +143,12 @@ def test_typed_formats_keep_values_and_notes(tmp_path_factory, extension, table)
 
 @settings(max_examples=60)
 @given(table=tables(arrays=False))
-def test_mrt_keeps_values_and_units(tmp_path_factory, table):
+def test_mrt_keeps_values_units_and_frames(tmp_path_factory, table):
     found = written_and_read(table, path := tmp_path_factory.mktemp("mrt") / "stars.mrt")
     assert path.read_bytes().isascii()
     assert_same_values(found, table)
     for field, expected in zip(found.schema, table.schema, strict=True):
+        assert note_of(field, "frame") == note_of(expected, "frame")
         unit = unit_of(expected)
         assert f"In {unit}:" in note_of(field, "description") or Unit(unit_of(field)) == Unit(unit)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.tables.declared_frames import frame_in_header
+from skysift.tables.declared_frames import frame_in_header, frame_in_words
 from skysift.tables.escaping import is_escaped, unescaped_cells, unescaped_field
 from skysift.tables.numpy_columns import to_arrow, to_numpy
 
@@ -60,7 +60,8 @@ def from_astropy(table: "Table") -> pa.Table:
         except (pa.ArrowException, OverflowError) as error:
             raise InputError(f"{column.name}: cannot be read: {error}. Give its cells one type.") from None
         field = described(column.name, array.type, column.description or "", str(column.unit or ""))
-        ucd, frame = column.meta.get("ucd") or "", column.meta.get("frame") or declared_frame
+        ucd = column.meta.get("ucd") or ""
+        frame = column.meta.get("frame") or frame_in_words(column.description or "") or declared_frame
         field = with_shape(with_notes(field, ucd=str(ucd), frame=str(frame)), column.shape[1:])
         fields.append(unescaped_field(field))
         arrays.append(unescaped_cells(array) if is_escaped(field) else array)

@@ -47,6 +47,12 @@ def frame_in_header(header: Mapping[str, Any], column: int | None = None) -> str
     return frame_named(str(system or ""), equinox)
 
 
+def frame_in_words(description: str) -> str:
+    """MRT has no place for a frame, so Skysift begins the column's explanation with it."""
+    found = re.match(r"Frame (\w+(:[BJ][\d.]+)?): ", description)
+    return found[1] if found else ""
+
+
 def _year(equinox: object) -> float | None:
     """None for a placeholder such as 0 or -999."""
     found = re.fullmatch(r"[BJ]?([12]\d{3}(\.\d*)?)", str(equinox).strip().upper())

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift.tables.conversion import note_of, unit_of
+from skysift.tables.declared_frames import frame_in_words
 from skysift.tables.escaping import escaped_text
 from skysift.tables.numpy_columns import is_list
 from skysift.tables.plain_columns import Chunks, cannot_hold
@@ -74,7 +75,7 @@ def _description(lead: str, field: pa.Field, has_blanks: bool) -> str:
     # The format has no place for a frame, or for a unit outside its own list, so they are put in words.
     if unit_of(field) and not unit:
         meaning = f"In {unit_of(field)}: {meaning}"
-    if frame := note_of(field, "frame"):
+    if (frame := note_of(field, "frame")) and not frame_in_words(meaning):
         meaning = f"Frame {frame}: {meaning}"
     # Limits and blank markers are read from the start of an explanation, unless a bare ? comes first.
     if has_blanks or not meaning[:1].isalnum():

@@ -38,6 +38,11 @@ def parse_votable(content: bytes, place: str) -> "VOTableFile":
         warnings.filterwarnings("ignore", ".*got 0", exceptions.E02)
         try:
             return votable.parse(BytesIO(content), verify="warn")
+        except UnicodeDecodeError:
+            raise InputError(
+                f"{place}: a binary column of type char holds text that is not ASCII. "
+                "Save the VOTable as TABLEDATA, or the table as FITS."
+            ) from None
         except exceptions.VOWarning as warning:
             found = WARNING.match(str(warning))
             if not found or found["code"] not in CHANGED_CELLS:

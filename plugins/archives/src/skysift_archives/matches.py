@@ -42,7 +42,9 @@ class Matches:
     def partners(self, right: pa.Table, chosen: np.ndarray) -> pa.Table:
         """The right rows of the chosen left rows, blank where there is none."""
         rows = self.rows[chosen]
-        return right.take(pa.array(rows, mask=rows < 0))
+        # Parquet refuses a blank in a column that its source declared to have none.
+        schema = pa.schema(field.with_nullable(True) for field in right.schema)
+        return pa.table(right.take(pa.array(rows, mask=rows < 0)).columns, schema=schema)
 
     def joined(self, *tables: pa.Table, chosen: np.ndarray) -> pa.Table:
         """The tables, and then `separation` and `match_flags`, whose names an earlier match gives up."""
