@@ -89,7 +89,7 @@ def test_topcats_first_row_may_have_blanks(saved):
     [
         'name ra dec\n"FLD 5000" 151.08 12.04\n  # checked\n\t# twice\n"FLD 5005" 151.14 -2.08\n',
         "name      ra     dec\nFLD 5000  151.08 12.04\nFLD 5005  151.14 -2.08\n",
-        "id       ra     dec\nFLD 5000 151.08 12.04\nFLD 5005 151.14 -2.08\n".replace("id  ", "name"),
+        "name     ra     dec\nFLD 5000 151.08 12.04\nFLD 5005 151.14 -2.08\n",
         "    name     ra   dec\nFLD 5000 151.08 12.04\nFLD 5005 151.14 -2.08\n",
         "  name     ra    dec \n-------- ------ -----\nFLD 5000 151.08 12.04\nFLD 5005 151.14 -2.08\n",
         "# name    ra      dec\r\nFLD 5000  151.08  12.04\r\n# seen\r\nFLD 5005  151.14  -2.08\r\n",
@@ -115,6 +115,18 @@ def test_lined_up_columns_may_hold_sexagesimal_angles_and_blanks(saved):
         "dec": ["+38 47 01", "+09 58 55"],
         "g": ["0.03", None],
     }
+
+
+def test_a_count_of_words_that_is_right_by_chance_shifts_no_column(saved):
+    found = cells(saved("name    g    r\nHD 1    1.5\nVega    2.5  3.5\n"))
+    assert found == {"name": ["HD 1", "Vega"], "g": ["1.5", "2.5"], "r": [None, "3.5"]}
+    assert cells(saved("Star name  g\nHD 1234    1.5\n")) == {"Star_name": ["HD 1234"], "g": ["1.5"]}
+    for ragged in ("name g\nA 1\nVega 2\n", "name g\nA  1\nVega  2\n"):
+        assert cells(saved(ragged)) == {"name": ["A", "Vega"], "g": ["1", "2"]}
+
+
+def test_a_column_name_may_begin_with_a_digit(saved):
+    assert read_table(saved("2MASS,3.6-4.5,1d\nJ01,0.5,1\n")).column_names == ["2MASS", "3.6-4.5", "1d"]
 
 
 def test_a_late_row_that_is_not_lined_up_is_refused(saved):
@@ -161,6 +173,7 @@ def test_a_list_of_names_is_one_column(saved, header, names):
         "name ra dec\nFLD 5000 151.08 12.04\nFLD 5005 151.14 12.08\n",
         "HD 1 151.08 12.04\nHD 2 151.14 12.08\n",
         "KN0,10:04:19.82,+12:02:51.9\nKN1,10:04:35.75,+12:05:07.7\n",
+        "1.5\n2.5\n",
         "name:ra:dec\nA:151.08:12.04\n",
         "name & ra\nA & 151.08 \\\\\nB 1 & 151.14\n",
         "These are the stars that we observed.\nSee the paper.\n",

@@ -2,6 +2,9 @@
 
 import re
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
@@ -17,6 +20,16 @@ def as_utf8(content: bytes) -> bytes:
         return content
     # The space keeps two stray bytes from passing for the mark that begins a UTF-16 file.
     return NOT_ASCII.sub(lambda word: decode(b" " + word[0])[1:].encode(), content)
+
+
+def utf8_cells(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    """Text as Arrow read it, unchecked. Only cells that are not ASCII pass through Python."""
+    if not pa.types.is_string(column.type) or pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        return column
+    cells = column.combine_chunks()
+    chosen = pc.invert(pc.string_is_ascii(cells)).fill_null(False)
+    decoded = [as_utf8(cell) for cell in cells.filter(chosen).cast(pa.binary()).to_pylist()]
+    return pc.replace_with_mask(cells, chosen, pa.array(decoded, pa.string()))
 
 
 def text_lines(content: bytes) -> list[str]:

@@ -12,16 +12,19 @@ import pyarrow.csv
 from skysift.errors import InputError
 from skysift.tables.aligned import tab_separated
 from skysift.tables.conversion import FIRST_OF_SEVERAL
-from skysift.tables.decoding import as_utf8
+from skysift.tables.decoding import as_utf8, utf8_cells
 
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
 GUARDED_FORMULA = r"^'([=+\-@\t\r])"
 # A row may begin with a spreadsheet's #N/A or #REF!, or with a star's number on a chart, such as #15.
 COMMENT = rb"[ \t]*+#(?!N/A|[A-Z/0]+[!?]|\d{1,6}[A-Za-z]?(?: *+(?:[\t,;|\r\n]|\Z)| ++[-+\d]))[^\n]*+"
 # Bare separators, or a line drawn across the page, as below SIMBAD's tables.
-BLANK_LINE = rb'(?:-{3,}+|(?:={3,}+ *+)++)?[ \t,;|"]*+'
+BLANK_LINE = rb'(?:-{4,}+|(?:={3,}+ *+)++)?[ \t,;|"]*+'
 # A number, a sexagesimal angle or a date: what a row may hold and a header does not.
-VALUE = re.compile(r"[-+\u2212]?[.,]?\d[-+\d.,:/ dhms°'\"]*+(?:[eE][-+]?\d++)?")
+VALUE = re.compile(
+    r"""[-+\u2212]?(?:\d*+[.,]\d++|\d++\.?)(?:[eE][-+]?\d++)?"""
+    r"""|[-+\u2212]?\d{1,3}[: hd°] ?\d[-+\d.: dhms°'"]*+|\d{4}-\d\d-\d\d.*"""
+)
 NEXT_VIZIER_TABLE = re.compile(rb"\n#(?:RESOURCE|Table)")
 
 
@@ -47,7 +50,7 @@ class Dialect:
 
     def parse(self, body: bytes, columns: Sequence[str]) -> pa.Table:
         """The table that these whole lines from below the header hold."""
-        body = b"\n" + as_utf8(body if b"\n" in body else body.replace(b"\r", b"\n"))
+        body = b"\n" + (body if b"\n" in body else body.replace(b"\r", b"\n"))
         body, *later = NEXT_VIZIER_TABLE.split(body, maxsplit=1) if self.ruled else [body]
         # Of two columns with one name, Arrow reads the first.
         fields = {field.name: field for field in reversed(self.schema)}
@@ -65,13 +68,14 @@ class Dialect:
             pyarrow.csv.ConvertOptions(
                 include_columns=columns,
                 column_types=schema,
+                check_utf8=False,
                 strings_can_be_null=True,
                 null_values=["", "null"] if self.ecsv else [""],
             ),
         )
         if len(table) < body.count(b"\n") and not self.ecsv:
             self._refuse_swallowed_rows(body, len(table))
-        cells = table.columns
+        cells = [*map(utf8_cells, table.columns)]
         if self.decimal_comma:
             cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
         if b"'" in body and not self.ecsv:
@@ -81,16 +85,16 @@ class Dialect:
 
     def _rows_only(self, body: bytes) -> bytes:
         """Without comments, blank lines and repeats of the header, and with one delimiter between cells."""
-        header = as_utf8(self.header)
+        header = self.header
         if self.delimiter == " ":
             body, header = (_single_spaced(lines, keep_tabs=self.ecsv) for lines in (body, header))
         doubtful = rb"\n(?:(?P<comment>%s)|(?P<blank>%s)|%s)\r?(?=\n|\Z)"
         body = re.sub(doubtful % (COMMENT, BLANK_LINE, re.escape(header)), self._kept_if_row, body)
-        return tab_separated(body, self.cuts) if self.cuts else body
+        return tab_separated(as_utf8(body), self.cuts) if self.cuts else body
 
     def _kept_if_row(self, line: re.Match[bytes]) -> bytes:
         """A line that looks blank or commented can still be a row, if it has a cell for each column."""
-        text = (line["comment"] or line["blank"] or b"").decode().strip(" \r")
+        text = as_utf8(line["comment"] or line["blank"] or b"").decode().strip(" \r")
         cells = split_cells(text, self.delimiter) if text else []
         if len(cells) != len(self.schema):
             return b""
@@ -115,7 +119,7 @@ class Dialect:
         # With two columns, any line of a note with a comma in it looks like a row.
         if len(whole) > rows and (separators > 1 or body.count(b'"') % 2):
             culprit = next((line for line in whole if line.count(b'"') % 2), b"")
-            raise ValueError(f"a quotation mark is not closed in the row {culprit.decode():.80}")
+            raise ValueError(f"a quotation mark is not closed in the row {as_utf8(culprit).decode():.80}")
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:

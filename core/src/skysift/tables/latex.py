@@ -6,14 +6,13 @@ from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.decoding import text_lines
 
 TABLE = re.compile(r"(?ms)^[ \t]*\\begin\{(tabular|deluxetable)\*?\}(.*?)(?:\\end\{\1|\Z)")
-DELUXE_ROWS = re.compile(r"(?s)\\tablehead\s*\{(.*)\}[^{}]*\\startdata(.*)\\enddata")
 TYPESETTING = {
     r"(?<!\\)%.*": "",
     r"\\(hline|toprule|midrule|bottomrule|tableline|nodata|[lc]?dots|ph[nds])\b|(?<!\\)\$": "",
     r"\\(tablenotemark|tablefootmark|phantom|noalign|label)\{[^{}]*\}": "",
     r"\\mathrm\{\{\}\^\{\\circ\}\}": "deg",
     r"\\(?:mathrm|textbf|textit|text)\{([^{}]*)\}": r"\1",
-    r"\\\\\[[^]\n]*\]": r"\\\\",
+    r"\\\\\[[^]\n]{1,20}\]": r"\\\\",
     r"~|(?<!\\)\\[, ]": " ",
     r"\\([_#])": r"\1",
 }
@@ -29,8 +28,10 @@ def latex_tables(content: bytes) -> list[str]:
 
 def latex_rows(table: str) -> list[list[str]]:
     """Every row's cells, from the header down."""
-    if deluxe := DELUXE_ROWS.search(table):
-        body = deluxe[1].replace(r"\colhead", "") + r"\\" + deluxe[2]
+    if all(mark in table for mark in (r"\tablehead", r"\startdata", r"\enddata")):
+        head, _, data = table.partition(r"\tablehead")[2].partition(r"\startdata")
+        head = head.strip().removeprefix("{").removesuffix("}").replace(r"\colhead", "")
+        body = head + r"\\" + data.partition(r"\enddata")[0]
     elif r"\end{tabular" in table:
         body = table.strip().partition("\n")[2].rpartition(r"\end")[0]
     else:

@@ -14,7 +14,7 @@ from skysift.tables.aligned import cut_cells, find_cuts
 from skysift.tables.conversion import described
 from skysift.tables.decoding import as_utf8
 from skysift.tables.delimited import BLANK_LINE, COMMENT, GUARDED_FORMULA, VALUE, Dialect, split_cells
-from skysift.tables.name_lists import has_id, is_designation, is_list_header, is_name
+from skysift.tables.name_lists import SPACED_HEADER, has_id, is_designation, is_list_header, is_name
 from skysift.tables.text_chunks import MOST_LINE_BYTES, refuse_long_lines
 
 HEAD_BYTES = MOST_LINE_BYTES
@@ -42,6 +42,9 @@ class _Line:
     def text(self) -> str:
         """With spaces for the marks of a comment, which may be the header."""
         text = as_utf8(self.raw).decode()
+        if (spaced := SPACED_HEADER.match(text)) and re.match(r"  +\w", text[spaced.end() :]):
+            # Above lined-up columns, Star name is one name.
+            return text.replace(spaced[0], spaced[0].replace(" ", "_"), 1)
         return re.sub(r"^ *#+", lambda marks: " " * len(marks[0]), text) if self.is_comment else text
 
     @property
@@ -142,11 +145,25 @@ def _spaced(lines: list[_Line], place: str) -> Dialect | None:
     words_above_values = not _holds_values(words[rows[0]]) and any(map(_holds_values, words.values()))
     if not names_an_id and not words_above_values and all(is_name(line.only_cell) for line in rows):
         return None
-    if dialect := _delimited(lines, " ", place):
+    dialect, lined_up = _delimited(lines, " ", place), _lined_up(lines, place)
+    if dialect:
         widths = {len(words[line]) for line in rows if line.start >= dialect.body_start}
         if len(dialect.schema) > 1 and widths <= {len(dialect.schema)}:
-            return dialect
-    return _lined_up(lines, place)
+            return lined_up if lined_up and _words_mislead(lined_up, rows) else dialect
+    return lined_up
+
+
+def _words_mislead(lined_up: Dialect, rows: list[_Line]) -> bool:
+    """In a padded row, a name of two words and an empty cell add up to the right number of words."""
+    texts = [line.text.expandtabs() for line in rows if line.start >= lined_up.body_start]
+    cells = [cut_cells(text, lined_up.cuts) for text in texts]
+    # Short rows below long names seem to line up too, but leave a column empty or padding inside a cell.
+    is_sound = all(map(any, zip(*cells, strict=True))) and not any(
+        "  " in cell for row in cells for cell in row
+    )
+    return is_sound and any(
+        "  " in text.strip() and "" in row for text, row in zip(texts, cells, strict=True)
+    )
 
 
 def _lined_up(lines: list[_Line], place: str) -> Dialect | None:
@@ -174,7 +191,7 @@ def _bare_list(rows: list[_Line], place: str) -> Dialect | None:
         return None
     if is_designation(first := rows[0].only_cell) or " " in first:
         return Dialect(place, ",", pa.schema({"id": pa.string()}), rows[0].start, b"id")
-    return _with_header(rows[0], [first], {}, ",", place)
+    return None if _holds_values([first]) else _with_header(rows[0], [first], {}, ",", place)
 
 
 def _with_header(
@@ -186,9 +203,12 @@ def _with_header(
     for line, cells in islice(below.items(), 2):
         if not _holds_units(cells) and not (ruled and not _holds_values(cells)):
             break
-        units, start = [unit or cell for unit, cell in zip(units, _bare(cells), strict=True)], line.end
+        start = line.end
         if RULE.fullmatch(line.text):
             break
+        if any(_bare(cells)):
+            # In VizieR's units, brackets mean a logarithm.
+            units = cells if ruled else _bare(cells)
     commas = [
         cell for cells in below.values() for cell in cells if "," in cell and COMMA_NUMBER.fullmatch(cell)
     ]
