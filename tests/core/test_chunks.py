@@ -160,7 +160,8 @@ def test_writing_in_chunks_gives_the_table_written_whole(tmp_path, suffix):
     parts = [STARS[:0], STARS[:30], STARS[30:70], STARS[70:]]
     write_chunks(lambda: parts, path := tmp_path / f"scores{suffix}", provenance={"model": "abc"})
     table = from_astropy(Table.read(path, **({"encoding": "utf-8"} if "csv" in suffix else {})))
-    assert table.select(["g", "name"]).to_pydict() == STARS.select(["g", "name"]).to_pydict()
+    assert table["g"].to_pylist() == STARS["g"].to_pylist()
+    assert read_table(path)["name"].to_pylist() == STARS["name"].to_pylist()
     assert read_table(path)["id"].cast(pa.int64()).equals(STARS["id"])
     if suffix in (".parquet", ".fits"):
         assert next(open_catalogues([path])).provenance == {"model": "abc"}

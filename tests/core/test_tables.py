@@ -192,8 +192,9 @@ def test_gzip_is_told_by_content_and_a_cut_mrt_is_refused(tmp_path):
         read_table(path)
 
 
-def test_inspect_passes_over_columns_of_lists():
-    assert skysift.inspect(pa.table({"g": [1.5], "epochs": [[1, 2]]})).colnames == ["id", "flags", "g"]
+def test_inspect_shows_the_elements_of_a_column_of_lists():
+    shown = skysift.inspect(pa.table({"g": [1.5], "epochs": [[1, 2]]}))
+    assert shown.colnames == ["id", "flags", "g", "epochs[0]", "epochs[1]"]
 
 
 def test_short_ids_written_as_floats_are_integers():
