@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,7 +46,7 @@ def test_scientific_notation_that_has_every_digit_is_an_integer():
 
 
 def test_names_that_look_like_numbers_stay_names():
-    names = ["1E2259", "2E 1234", "1E1740.7-2942", "1234e15"]
+    names = ["1E2259", "2E 1234", "1E1740.7-2942", "1234e15", ".e12"]
     assert identifiers(pa.array(names), "").to_pylist() == names
 
 
@@ -79,3 +80,8 @@ def test_runs_of_nines_are_blank_in_magnitudes():
 def test_a_temperature_of_9999_is_kept(name, others):
     values = np.array([9999, 9950, 99_500, *others], float).tolist()
     assert as_read(name, [*values, -99.9, -9999, 1e20]) == [*values, None, None, None]
+
+
+def test_a_column_declared_in_magnitudes_is_never_taken_for_a_large_quantity():
+    stars = skysift.inspect(Table({"u": [99.0, 128.3]}, units={"u": "mag"}), settings={"columns": "u"})
+    assert stars["u"].tolist() == [None, 128.3]

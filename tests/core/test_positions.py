@@ -1,5 +1,7 @@
 """Positions in other frames, in one column, and too coarse to name a star."""
 
+from contextlib import suppress
+
 import pyarrow as pa
 import pytest
 from astropy.table import Table
@@ -136,3 +138,21 @@ def test_a_coarse_position_is_shown_but_names_no_star(in_one_column):
     known = read_identities(listed)
     assert (known.columns["ra"] > 0).tolist() == [True, False, False, True]
     assert "2 of the positions are too coarse" in known.notes[-1]
+
+
+def test_rounded_galactic_coordinates_are_coarse():
+    stars = skysift.inspect(pa.table({"GLON": [289.95, 289.95082], "GLAT": [64.36, 64.36]}))
+    assert stars["flags"].tolist() == ["coarse_position", ""]
+
+
+@given(st.lists(st.text("0123456789 +-.:,hmsde~", max_size=14), min_size=2, max_size=2))
+def test_any_cell_gives_a_position_on_the_sky_or_a_message(cells):
+    for table in (
+        {SIMBAD: cells},
+        {"ra": cells[:1], "dec": cells[1:]},
+        {"glon": cells[:1], "glat": cells[1:]},
+    ):
+        with suppress(InputError):
+            for ra, dec in positions_in(pa.table(table)):
+                assert 0 <= (ra or 0) <= 360
+                assert abs(dec or 0) <= 90

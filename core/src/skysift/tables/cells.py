@@ -62,19 +62,21 @@ def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> 
 
 
 def magnitudes(
-    column: Column, place: str, missing: Sequence[float | str] = (), known_large: bool = False
+    column: Column, place: str, missing: Sequence[float | str] = (), large: bool | None = None
 ) -> np.ndarray:
     """As `numbers`, and NaN too for runs of nines (99, -99.99, 999.9) and fill values such as 1e20.
 
     In a quantity that is no magnitude, such as a temperature, 9999 is a value, and only the negative
-    runs are markers. It is one if it is `known_large`, or if most of its other values are 99 or more.
+    runs are markers. Unless `large` says, it is one if most of its other values are 99 or more.
     """
     values = numbers(column, place, missing)
     suspect = np.flatnonzero(np.abs(values) >= 99)
     size = np.abs(values[suspect])
     fills = size >= 1e15
     nines = ~fills & (size / 10 ** np.floor(np.log10(size)) > 9.89)
-    if nines.any() and (known_large or (~fills & ~nines).sum() > (np.abs(values) < 99).sum()):
+    if large is None and nines.any():
+        large = bool((~fills & ~nines).sum() > (np.abs(values) < 99).sum())
+    if large:
         nines = np.isin(values[suspect].astype(np.float32), np.array(NEGATIVE_NINES, np.float32))
     values[suspect[fills | nines]] = np.nan
     return values

@@ -50,7 +50,8 @@ def to_icrs(
     try:
         with np.errstate(invalid="ignore"):
             stars = SkyCoord(longitude, latitude, unit="deg", frame=name, **options).icrs
-    except ValueError:
+    # A frame that needs a site, such as altaz, fails with an AttributeError.
+    except (AttributeError, ValueError):
         raise InputError(
             f"{place}: the positions are in the frame {frame}, which cannot be converted. "
             "Export them in ICRS, or name other columns with the keys ra and dec."

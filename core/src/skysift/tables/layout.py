@@ -45,6 +45,7 @@ USUAL_UNITS = {
     "mas/yr": r"pm_?(ra(_cosdec)?|dec?)?",
     "mag": r"ebv|e\(b-v\)",
 }
+HAS_LARGE_VALUES = {"mag": False, "mmag": True, "K": True}
 TEMPERATURE = re.compile(r"t_?eff|temperature", re.IGNORECASE)
 
 
@@ -126,8 +127,8 @@ class Layout:
     def _measure(self, table: pa.Table, name: str, column: str, unit: str) -> np.ndarray:
         place, declared = f"{self.place}: {column}", declared_unit(table.field(column))
         if name in self.bands or name in self.colours:
-            known_large = declared in ("K", "mmag") or bool(TEMPERATURE.search(name))
-            values = magnitudes(table[column], place, self.missing, known_large)
+            large = True if TEMPERATURE.search(name) else HAS_LARGE_VALUES.get(declared)
+            values = magnitudes(table[column], place, self.missing, large)
         else:
             values = numbers(table[column], place, self.missing)
         return in_unit(values, declared, unit, place)

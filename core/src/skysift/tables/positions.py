@@ -107,9 +107,10 @@ class Positions:
             ra, dec = split_pair(ra, ra_place)
             return from_text(ra, in_hours, ra_place), from_text(dec, False, dec_place)
         first, second = _decimal(ra, ra_unit, ra_place), _decimal(dec, dec_unit, dec_place)
-        if first is None:
-            # Beside a sexagesimal RA, a decimal Dec may have been cut short, so its digits count.
+        # Galactic coordinates are often rounded, as they only say what part of the sky a star is in.
+        if first is None or (not equatorial and ra_unit in ("", "deg")):
             first = from_text(ra, in_hours, ra_place)
+            # Read as text too, for the number of its digits.
             second = None if dec_unit in ("", "deg") else second
         return first, second or from_text(dec, False, dec_place)
 

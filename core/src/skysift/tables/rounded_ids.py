@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from skysift.errors import InputError
 
 # With neither a point nor a sign, only an exponent of 10 to 25 counts: `1E2259` is an X-ray source.
-SCIENTIFIC = r"^[+-]?(\d*[.,]\d*[eEdD]\+?\d{1,3}|\d+[eEdD]\+\d{1,3}|\d[eE]0?(1\d|2[0-5]))$"
+SCIENTIFIC = r"^[+-]?((\d+[.,]\d*|[.,]\d+)[eEdD]\+?\d{1,3}|\d+[eEdD]\+\d{1,3}|\d[eE]0?(1\d|2[0-5]))$"
 LONG_WITH_POINT = r"^-?\d{16,}[.,]0*$"
 LONG_WITH_SEPARATORS = r"^\d{1,3}([,.'\pZ]\d{3}){5,}([.,]0{1,2})?$"
 # Floats and spreadsheets keep 15 digits.
