@@ -1,6 +1,7 @@
 """Corrects magnitudes for interstellar dust."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -32,6 +33,11 @@ class Deredden(FeatureStep):
     """Whose u, g, r, i, z and y these are. The source `gaia-panstarrs` sets it."""
     coefficients: dict[str, float] = Field(default_factory=dict)
     """A / E(B-V) on the column's scale, for any band or colour but the survey's and Gaia's G, BP and RP."""
+
+    @classmethod
+    def example(cls, folder: Path) -> dict[str, Any]:
+        """For `skysift check`, whose simulated stars have Pan-STARRS's bands."""
+        return {"options": {"survey": "panstarrs"}}
 
     def apply(self, stars: Stars, state: State) -> Stars:
         if stars.features is not None:
