@@ -54,6 +54,8 @@ def test_two_tables_counted_from_one_share_only_the_stars_that_look_the_same():
 def test_class_names():
     assert labels_of(["sdB", "WD", "sdb", "sdO"], positive=["SDB", "sdO"])[0] == [1, 0, 1, 1]
     assert labels_of(["G", "F", "K", "f"]) == ([1, 0, 2, 0], ("F", "G", "K"))
+    assert labels_of([2, 1, 0]) == ([2, 1, 0], ("0", "1", "2"))
+    assert labels_of([1, 0, 99], missing=[99])[0] == [1, 0]
     assert labels_of([2, 1, 2], positive=2)[0] == [1, 0, 1]
 
 
@@ -64,6 +66,11 @@ def test_class_names():
         (["sdB", "WD"], {"positive": "sdO"}, "no class 'sdO'"),
         (["1", "0", "?"], {}, "'\\?' stands among 0 and 1"),
         (["1", "0", "-1"], {}, "'-1' stands among 0 and 1"),
+        ([1, 0, 99], {}, "'99' stands among 0 and 1. Does it mark a star with no label"),
+        ([1, 0, 9], {}, "'9' stands among 0 and 1"),
+        ([1, 2, 3, 999], {}, "'999' stands among 1, 2, 3"),
+        (["Y", "N", "U"], {}, "'U' stands among N and Y"),
+        (["sdB", "WD", "?"], {}, "'\\?' stands among sdB and WD"),
         (["a", "b", "c" * 57], {}, "too long"),
         (np.linspace(0, 1, 200), {}, "use data.target"),
     ],

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+import skysift
 from skysift import InputError
 from skysift.table_source import TableSource
 from skysift.verdicts import read_verdicts
+from toy_stars import toy_recipe, toy_stars
 
 
 def test_a_verdict_is_one_zero_or_none_in_any_spelling(tmp_path):
@@ -30,3 +32,47 @@ def test_what_is_no_verdict_is_refused(tmp_path, content, message):
     (path := tmp_path / "verdicts.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         read_verdicts(path, TableSource())
+
+
+def labelled_with(stars, **answer):
+    return skysift.prepare(skysift.load_recipe(toy_recipe(stars, answer=answer)))
+
+
+@pytest.mark.parametrize("column", ["confirmed", "label"])
+def test_only_confirmed_stars_train_as_positives(column):
+    stars = toy_stars(8)
+    verdicts = stars["id",][:6]
+    verdicts[column] = ["1", "0", "no", "", "?", "yes"]
+    labelled = labelled_with(stars, positives=verdicts)
+    assert labelled.y.tolist() == [1, 0, 0, 0, 0, 1, 0, 0]
+    assert any("4 objects are rejected or not confirmed" in note for note in labelled.account["notes"])
+
+
+def test_class_names_in_a_list_of_positives_are_no_verdicts():
+    stars = toy_stars(4)
+    known = stars["id",][:2]
+    known["label"] = ["sdB", "sdO"]
+    assert labelled_with(stars, positives=known).y.tolist() == [1, 1, 0, 0]
+
+
+def test_a_class_file_gives_only_its_confirmed_stars():
+    observed = toy_stars(3)
+    observed["confirmed"] = ["1", "0", ""]
+    classes = {"sdB": [observed, toy_stars(1, seed=2)], "field": toy_stars(2, seed=1)}
+    labelled = labelled_with((), classes=classes, positive="sdB")
+    assert (labelled.y.tolist(), labelled.account["flags"]) == ([1, 1, 0, 0], {"not_confirmed": 2})
+
+
+def test_a_rejected_star_is_not_offered_again_but_one_without_a_verdict_is():
+    stars = toy_stars()
+    verdicts = stars["id",][::5]
+    verdicts["confirmed"] = ["0", ""] + ["1"] * 58
+    model = skysift.train(toy_recipe(stars, answer={"positives": verdicts}))
+    scores = model.predict(stars)
+
+    def new(**options):
+        candidates = skysift.select(model, scores, top=300, **options)
+        return set(candidates["id"][candidates["status"] == "new"])
+
+    assert new() & set(verdicts["id"]) == {verdicts["id"][1]}
+    assert not new(known=verdicts) & set(verdicts["id"])

@@ -1,7 +1,8 @@
 """The recipe's `[data]` table, and the labels it describes."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -12,15 +13,19 @@ from pydantic import Field, model_validator
 
 from skysift.components import Component, Source
 from skysift.errors import InputError, suggest
-from skysift.identity import StarIndex
+from skysift.identity import StarIndex, distinct_stars, match_list
 from skysift.learning import Task
 from skysift.options import Inputs, Names
 from skysift.stars import Stars
-from skysift.tables import Input, name_of, numbers, text
+from skysift.table_source import CatalogueSource
+from skysift.tables import Input, name_of, numbers, open_catalogues, text
+from skysift.verdicts import read_positives, verdicts_in
 
 # The letters are spectral classes too, so they mean true and false only in their own pairs.
 TRUTH_PAIRS = ({"0", "1"}, {"f", "t"}, {"n", "y"})
 TWO_CLASSES = Task(("negative", "positive"))
+# What catalogues write for "not classified": punctuation, or a run of nines.
+MARKER = re.compile(r"[?.*_-]+|-9|-?99+(\.9+)?")
 MOST_CLASSES = 100
 MOST_SHOWN = 12
 LONGEST_CLASS_NAME = 56
@@ -78,7 +83,7 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
         if data.positive:
             stars = replace(stars, notes=(*stars.notes, _negatives_note(stars.extra[data.label], y)))
     elif data.classes:
-        parts = [source.read(files, keep) for files in data.classes.values()]
+        parts = [_read_class(files, source, keep) for files in data.classes.values()]
         stars = Stars.concatenate(parts)
         names = pa.array(np.repeat(list(data.classes), [len(part) for part in parts]))
         y, task = _encode(names, data.positive, "data.classes")
@@ -87,33 +92,50 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
             known = StarIndex(stars.take(y == 1)).find(stars) >= 0
             stars = stars.flag("also_a_positive", known & (y == 0), fatal=True)
     elif data.positives:
-        stars, listed = match_lists(source.read(data.path, keep), data.positives, source)
+        lists = [(one, *read_positives(one, source)) for one in data.positives]
+        stars, listed = _match_lists(source.read(data.path, keep), [_confirmed(*one) for one in lists])
         if not listed.any():
             raise InputError(
                 f"data.positives: no listed object is in {place}. "
-                "Check that both have the same kind of id, or positions."
+                "Check that both have the same kind of id, or positions, and that some are confirmed."
             )
         y, task = listed.astype(float), TWO_CLASSES
     else:
         raise InputError("data: no labels. Set data.label, data.target, data.positives or data.classes.")
     if data.exclude:
-        stars, excluded = match_lists(stars, data.exclude, source)
+        stars, excluded = _match_lists(stars, [(one, source.read_list(one)) for one in data.exclude])
         stars = stars.flag("excluded", excluded & ((y == 0) | (task.kind != "binary")), fatal=True)
     stars = stars.flag("no_label", np.isnan(y), fatal=True)
     return replace(stars, y=np.nan_to_num(y).astype(np.intp) if task.classes else y), task
 
 
-def match_lists(stars: Stars, lists: Sequence[Input], source: Source) -> tuple[Stars, np.ndarray]:
+def _read_class(files: Sequence[Input], source: Source, keep: Sequence[str]) -> Stars:
+    """A class's stars. Those that a column `confirmed` rejects or leaves open are not trained on."""
+    if not isinstance(source, CatalogueSource):
+        return source.read(files, keep)
+    stars, catalogues = source.read(files, keep), list(open_catalogues(files))
+    if not any(one.find("confirmed") for one in catalogues):
+        return stars
+    return stars.flag("not_confirmed", np.concatenate([*map(verdicts_in, catalogues)]) != 1, fatal=True)
+
+
+def _confirmed(one: Input, listed: Stars, verdicts: np.ndarray) -> tuple[Input, Stars]:
+    if left_out := int((verdicts != 1).sum()):
+        note = f"{name_of(one)}: {left_out:,} objects are rejected or not confirmed, so they are no positives"
+        listed = replace(listed, notes=(*listed.notes, note))
+    return one, listed.take(verdicts == 1)
+
+
+def _match_lists(stars: Stars, lists: Sequence[tuple[Input, Stars]]) -> tuple[Stars, np.ndarray]:
     """The stars with a note on each list, and which of them are on any."""
-    listed = np.zeros(len(stars), bool)
-    for one in lists:
-        known = source.read_list(one)
-        found = StarIndex(known).find(stars) >= 0
-        listed |= found
-        lost = np.flatnonzero(StarIndex(stars.take(found)).find(known) < 0)
-        note = f"{name_of(one)}: {len(known) - len(lost)} of {len(known)} objects matched"
-        if len(lost):
-            note += f"; not {'rows ' * known.numbered}{_first_few(known.id.take(lost).to_pylist())}"
+    star, listed = distinct_stars(stars), np.zeros(len(stars), bool)
+    for one, known in lists:
+        match = match_list(known, stars, star, name_of(one))
+        match.refuse_ambiguous(known, name_of(one))
+        listed |= match.rows
+        note = f"{name_of(one)}: {match.count()}"
+        if lost := known.id.filter(~match.found).to_pylist():
+            note += f"; not rows {_first_few(lost)}" if known.numbered else f"; not {_first_few(lost)}"
         stars = replace(stars, notes=(*stars.notes, *known.notes, note))
     return stars, listed
 
@@ -134,6 +156,11 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
         index, task = {key: int(key in wanted) for key in names}, TWO_CLASSES
     elif any(names.keys() <= pair for pair in TRUTH_PAIRS):
         index, task = {key: int(key in ("1", "t", "y")) for key in names}, TWO_CLASSES
+    elif odd := _likely_marker(names):
+        raise InputError(
+            f"{place}: {names[odd]!r} stands among {_others(names, odd)}. Does it mark a star with no label? "
+            "If so, blank it or add it to data.missing. If it is a class, rename it or set data.positive."
+        )
     elif len(names) <= 2:
         cure = "Name the one to search for with data.positive" if len(names) == 2 else "Add other stars"
         raise InputError(f"{place}: the only classes are {' and '.join(sorted(names.values()))}. {cure}.")
@@ -141,9 +168,6 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
         raise InputError(
             f"{place}: {len(names)} classes, over {MOST_CLASSES}. For a quantity use data.target."
         )
-    elif {"0", "1"} <= names.keys() and not all(key.isdigit() for key in names):
-        odd = next(names[key] for key in names if not key.isdigit())
-        raise InputError(f"{place}: {odd!r} stands among 0 and 1. Blank it, or set data.positive.")
     elif too_long := [
         name for name in names.values() if len(name.encode("unicode_escape")) > LONGEST_CLASS_NAME
     ]:
@@ -153,6 +177,27 @@ def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.n
         task = Task(tuple(names[key] for key in index))
     lookup = np.array([*(index.get(key, np.nan) for key in keys), np.nan])
     return lookup[encoded.indices.fill_null(-1).to_numpy()], task
+
+
+def _likely_marker(keys: Collection[str]) -> str | None:
+    """The label that more likely means "not classified" than a class."""
+    if len(keys) > MOST_CLASSES:
+        return None
+    # Among classes that are numbered up to it, 99 is one more.
+    markers = [key for key in keys if MARKER.fullmatch(key) and "98" not in keys]
+    for pair in TRUTH_PAIRS:
+        if pair <= set(keys):
+            others = [key for key in keys if key not in pair]
+            if len(others) == 1 and others != ["2"]:
+                markers += others
+            elif "0" in pair:
+                markers += [key for key in others if not key.isdigit()]
+    return next(iter(markers), None)
+
+
+def _others(names: Mapping[str, str], odd: str) -> str:
+    spellings = [names[key] for key in sorted(names) if key != odd]
+    return " and ".join(spellings) if len(spellings) == 2 else _first_few(spellings) or "blanks"
 
 
 def _negatives_note(column: pa.Array, y: np.ndarray) -> str:

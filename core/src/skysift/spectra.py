@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from skysift.errors import InputError
+
 
 @dataclass(frozen=True)
 class Spectra:
@@ -36,6 +38,11 @@ class Spectra:
 
     @staticmethod
     def concatenate(batches: Sequence["Spectra"]) -> "Spectra":
+        """Stack batches, padded to the widest. They must share their medium and their grid."""
+        if len({batch.medium for batch in batches}) > 1:
+            raise InputError("Spectra in air and in vacuum cannot be joined. Convert them to one medium.")
+        if len({None if batch.grid is None else batch.grid.tobytes() for batch in batches}) > 1:
+            raise InputError("Spectra on different grids cannot be joined. Resample them all to one grid.")
         width = max(batch.flux.shape[1] for batch in batches)
 
         def padded(pixels: np.ndarray) -> np.ndarray:

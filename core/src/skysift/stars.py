@@ -40,6 +40,12 @@ class Stars:
     """Whether the ids are only row numbers, which say nothing about who a star is."""
     notes: tuple[str, ...] = ()
     """What the source understood, for the user to check."""
+    visits: bool = False
+    """Whether an id names one observation, so that a star may have several. Spectra make it true."""
+
+    def __post_init__(self) -> None:
+        if self.spectra is not None:
+            object.__setattr__(self, "visits", True)
 
     def __len__(self) -> int:
         return len(self.id)
@@ -120,9 +126,12 @@ class Stars:
 
     @staticmethod
     def concatenate(batches: Sequence["Stars"]) -> "Stars":
-        """Stack batches. A column or flag that one of them lacks is blank there."""
+        """Stack batches. A column or flag that one lacks is blank there; other differences are refused."""
         if len(batches) == 1:
             return batches[0]
+        # A batch without rows may have skipped the steps that the others went through.
+        filled = [batch for batch in batches if len(batch)] or batches[:1]
+        _require_agreement(filled)
 
         def by_name(part: str, blank: Callable[[int], Any], join: Callable[[list], Any]) -> dict[str, Any]:
             names = dict.fromkeys(name for batch in batches for name in getattr(batch, part))
@@ -132,7 +141,7 @@ class Stars:
             }
 
         def whole(part: str, join: Callable[[list], Any]) -> Any:
-            values = [getattr(batch, part) for batch in batches]
+            values = [getattr(batch, part) for batch in filled]
             return None if values[0] is None else join(values)
 
         # Beside real ids, a row number would pass for one.
@@ -142,18 +151,43 @@ class Stars:
             id=_join_arrays(ids),
             columns=by_name("columns", lambda rows: np.full(rows, np.nan), np.concatenate),
             bands=tuple(dict.fromkeys(name for batch in batches for name in batch.bands)),
-            colours=batches[0].colours,
-            units={name: unit for batch in batches for name, unit in batch.units.items()},
+            colours=tuple(dict.fromkeys(name for batch in batches for name in batch.colours)),
+            units={name: unit for batch in batches for name, unit in batch.units.items() if unit},
             extra=by_name("extra", pa.nulls, _join_arrays),
             spectra=whole("spectra", Spectra.concatenate),
             features=whole("features", np.concatenate),
-            feature_names=batches[0].feature_names,
+            feature_names=filled[0].feature_names,
             flags=by_name("flags", lambda rows: np.zeros(rows, bool), np.concatenate),
             fatal=frozenset().union(*(batch.fatal for batch in batches)),
             y=whole("y", np.concatenate),
             numbered=numbered,
             notes=tuple(dict.fromkeys(note for batch in batches for note in batch.notes)),
+            visits=any(batch.visits for batch in batches),
         )
+
+
+def _require_agreement(batches: Sequence[Stars]) -> None:
+    for part, name in (("spectra", "spectra"), ("features", "features"), ("y", "labels")):
+        if len({getattr(batch, part) is None for batch in batches}) > 1:
+            raise InputError(f"Stars with {name} cannot be joined to stars without. Read them separately.")
+    if len({batch.feature_names for batch in batches}) > 1:
+        raise InputError("Stars with different features cannot be joined. Give them the same columns.")
+    units: dict[str, str] = {}
+    for batch in batches:
+        for name, unit in batch.units.items():
+            if unit and not _same_unit(units.setdefault(name, unit), unit):
+                raise InputError(
+                    f"{name} is in {units[name]} for some stars and in {unit} for others. "
+                    "Convert the files to one unit."
+                )
+
+
+def _same_unit(first: str, second: str) -> bool:
+    if first == second:
+        return True
+    from astropy.units import Unit
+
+    return bool(Unit(first, parse_strict="silent") == Unit(second, parse_strict="silent"))
 
 
 def _join_arrays(arrays: list[pa.Array]) -> pa.Array:

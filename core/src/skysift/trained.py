@@ -1,6 +1,7 @@
 """A trained model: the fold members, their calibration, and what they were trained on."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,15 +15,17 @@ from skysift.calibration import Calibration
 from skysift.domain import Domain
 from skysift.errors import InputError
 from skysift.evaluation import Evaluation, chosen_metrics
-from skysift.identity import StarIndex
+from skysift.identity import StarIndex, refuse_wholesale_conflict, signature
 from skysift.learning import State, Task
 from skysift.member import Member
+from skysift.model_checks import inconsistencies
 from skysift.model_file import read_model_file, write_model_file
 from skysift.options import as_inputs
 from skysift.preparation import apply_fixed, copy_flags, split_steps
 from skysift.recipe import Recipe, load_recipe
 from skysift.settings import Settings
 from skysift.stars import Stars
+from skysift.table_source import CatalogueSource
 from skysift.tables import to_astropy
 from skysift.tables.star_columns import identity_columns, score_columns, with_column
 from skysift.training import HELD_OUT, Training
@@ -66,10 +69,9 @@ class TrainedModel:
         stars, ledger = apply_fixed(split_steps(self.recipe)[0], stars)
         rows = np.flatnonzero(ledger.usable)
         score = np.full((len(ledger), *self.training.score.shape[1:]), np.nan)
-        known = self._index.find(ledger)
-        ledger = ledger.flag("in_training", known >= 0)
-        if self.has_background:
-            ledger = ledger.flag("in_background", (known >= 0) & self._background[known])
+        # The labelled stars are remembered as the fixed steps left them, dereddened perhaps.
+        corrected = _with_rows(ledger, rows, stars)
+        ledger, known = self._recognise(corrected, ledger)
         region = np.zeros(len(ledger), np.int8)
         if len(rows):
             transformed = [member.transform(stars) for member in self.members]
@@ -78,13 +80,27 @@ class TrainedModel:
             pairs = zip(self.members, transformed, strict=True)
             scores = np.array([member.score(seen.matrix) for member, seen in pairs])
             score[rows] = scores.mean(axis=0)
-            # A training star is scored only by the member that never saw it.
+            # A star that may be a training star is scored only by the member that never saw that one.
             fold = np.where(known[rows] >= 0, self.training.fold[known[rows]], HELD_OUT)
             trained = np.flatnonzero(fold != HELD_OUT)
             score[rows[trained]] = scores[fold[trained], trained]
         table = score_columns(identity_columns(ledger), self.task, score, self.calibration.apply(score))
+        if (signatures := signature(corrected)) is not None:
+            meaning = "Weighted mean of the measurements, which tells repeats from other stars"
+            table = with_column(table, "signature", signatures, meaning)
         meaning = "Part of the training domain that holds the star; -1 for none"
         return with_column(table, "region", pa.array(region, mask=~ledger.usable), meaning, ucd="meta.code")
+
+    def _recognise(self, stars: Stars, ledger: Stars) -> tuple[Stars, np.ndarray]:
+        """The ledger with flags for the labelled stars, and the training row that each may be, or -1."""
+        found = self._index.match(stars)
+        refuse_wholesale_conflict(int(found.conflict.sum()), int(found.same.sum()), "pool", "labelled stars")
+        in_training = (found.row >= 0) & ~found.other_id
+        ledger = ledger.flag("in_training", in_training).flag("id_conflict", found.conflict)
+        ledger = ledger.flag("near_training", (found.row >= 0) & ~found.same)
+        if self.has_background:
+            ledger = ledger.flag("in_background", in_training & self._background[found.row])
+        return ledger, found.row
 
     @property
     def has_background(self) -> bool:
@@ -94,7 +110,7 @@ class TrainedModel:
     @cached_property
     def _background(self) -> np.ndarray:
         """The training rows of stars with no positive row."""
-        star = self.training.star
+        star = self.training.identity
         return ~np.isin(star, star[self.training.y == 1])
 
     def account(self) -> dict[str, Any]:
@@ -104,7 +120,17 @@ class TrainedModel:
     @cached_property
     def fingerprint(self) -> str:
         """Tells this model from any other, so that scores are never read against the wrong one."""
-        return hashlib.sha256(self.training.score.tobytes()).hexdigest()[:16]
+        calibration = {name: np.asarray(value).tolist() for name, value in self.calibration.state.items()}
+        return _digest(self.training.score.tobytes() + json.dumps(calibration, sort_keys=True).encode())
+
+    def wrote(self, provenance: Mapping[str, Any]) -> bool:
+        """Whether a table with this `account` came from this model."""
+        if provenance["model"] != _digest(self.training.score.tobytes()):
+            return provenance["model"] == self.fingerprint
+        # The first release's fingerprint left out the calibration, which these options decide.
+        theirs, ours = provenance.get("recipe", {}).get("evaluate", {}), dict(self.recipe.evaluate)
+        option = "calibrate" if self.task.classes else "interval"
+        return theirs.get(option, ours[option]) == ours[option]
 
     @cached_property
     def _index(self) -> StarIndex:
@@ -151,13 +177,15 @@ class TrainedModel:
     @classmethod
     def from_state(cls, state: State) -> "TrainedModel":
         recipe, task = load_recipe(state["recipe"]), Task(tuple(state["classes"]))
+        for problem in inconsistencies(state, recipe.evaluate.folds, len(split_steps(recipe)[1])):
+            raise InputError(f"damaged ({problem}). Restore the file or train again.")
         return cls(
             recipe=recipe,
             task=task,
             members=[Member(recipe, task, member) for member in state["members"]],
             calibration=Calibration(task, state["calibration"]),
             domain=Domain(state["domain"]),
-            training=Training.load(state["training"]),
+            training=Training.load(state["training"], isinstance(recipe.source.component, CatalogueSource)),
             provenance=state["provenance"],
         )
 
@@ -181,5 +209,19 @@ def load(model: str | Path | TrainedModel) -> TrainedModel:
         return TrainedModel.from_state(state)
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{model}: damaged ({error!r}). Restore the file or train again.") from None
+
+
+def _with_rows(whole: Stars, rows: np.ndarray, part: Stars) -> Stars:
+    """`whole` with the columns of `part`, which is its `rows`."""
+    if len(rows) == len(whole):
+        return whole.with_columns(part.columns)
+    columns = {name: whole.columns.get(name, np.full(len(whole), np.nan)).copy() for name in part.columns}
+    for name, values in columns.items():
+        values[rows] = part.columns[name]
+    return whole.with_columns(columns)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

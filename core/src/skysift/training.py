@@ -1,12 +1,12 @@
 """What a model remembers of its labelled stars."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from skysift.identity import group_by_star
+from skysift.identity import distinct_stars
 from skysift.learning import State, Task
 from skysift.stars import Stars
 
@@ -21,6 +21,7 @@ class Training:
     stars: Stars
     """Ids, measurements and labels; no spectra or features."""
     star: np.ndarray
+    """The groups that the folds keep together. One may hold several stars: see `identity`."""
     fold: np.ndarray
     score: np.ndarray
 
@@ -31,12 +32,11 @@ class Training:
 
     @cached_property
     def identity(self) -> np.ndarray:
-        """As `star`, but by id and position alone: rounded magnitudes coincide, mostly in common stars."""
-        identity, linked = self.star.copy(), np.flatnonzero(np.bincount(self.star)[self.star] > 1)
-        if len(linked):
-            stars = replace(self.stars.take(linked), bands=(), colours=())
-            identity[linked] = self.star.max() + 1 + group_by_star(stars, doubt_ids=True)
-        return identity
+        """A number for each row, shared only by the rows that the evidence shows to be one star."""
+        if np.bincount(self.star).max() == 1:
+            return self.star
+        within_group = self.star.astype(np.int64) * len(self.star) + distinct_stars(self.stars)
+        return np.unique(within_group, return_inverse=True)[1]
 
     def once_each(self, task: Task, seed: int) -> np.ndarray:
         """A random row of each star, so that repeats add no weight. A star given two classes keeps both."""
@@ -49,6 +49,7 @@ class Training:
         return {
             "id": stars.id.to_pylist(),
             "numbered": stars.numbered,
+            "visits": stars.visits,
             "columns": dict(stars.columns),
             "bands": stars.bands,
             "colours": stars.colours,
@@ -59,7 +60,9 @@ class Training:
         }
 
     @classmethod
-    def load(cls, state: State) -> "Training":
+    def load(cls, state: State, from_tables: bool) -> "Training":
+        # The first model files do not say whether their rows were spectra.
+        visits = state.get("visits", not (from_tables or state["bands"] or state["colours"]))
         stars = Stars(
             id=pa.array(state["id"]),
             numbered=state["numbered"],
@@ -67,5 +70,6 @@ class Training:
             bands=tuple(state["bands"]),
             colours=tuple(state["colours"]),
             y=state["y"],
+            visits=visits,
         )
         return cls(stars, state["star"], state["fold"], state["score"])

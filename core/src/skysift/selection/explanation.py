@@ -67,7 +67,7 @@ def _nearest_known(aim: Aim, prepared: Stars) -> list[str]:
 
     model = aim.model
     rows = np.flatnonzero((model.training.y == aim.sought) | (aim.sought is None))
-    rows = rows[np.unique(model.training.star[rows], return_index=True)[1]]
+    rows = rows[np.unique(model.training.identity[rows], return_index=True)[1]]
     points = model.domain.project(model.members[0].transform(prepared).matrix)[0]
     nearest = KDTree(model.domain.state["points"][rows]).query(points, range(1, min(NAMED, len(rows)) + 1))[1]
     ids = model.training.stars.id.take(rows).cast(pa.string()).fill_null("?").to_pylist()

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +11,14 @@ import pyarrow.compute as pc
 
 from skysift.domain import OUTSIDE
 from skysift.errors import InputError
-from skysift.identity import StarIndex, group_by_star
+from skysift.identity import distinct_stars, refuse_wholesale_conflict
 from skysift.select_options import LONGEST_LIST
+from skysift.selection.known import recognise
 from skysift.selection.promise import Census
 from skysift.selection.ranking import Aim, Ranked
 from skysift.stars import Stars
-from skysift.tables import Catalogue, identifiers, name_of, numbers
+from skysift.tables import Catalogue, identifiers, note_of, numbers
+from skysift.tables.star_columns import ROW_NUMBER, has_flag
 from skysift.trained import TrainedModel
 
 KEPT_ROWS = LONGEST_LIST
@@ -38,6 +39,8 @@ class Pool:
     tally: Counter[str]
     """Of all the rows: how many were `scored` and `unscored`."""
     warnings: list[str]
+    notes: list[str] = field(default_factory=list)
+    """How many objects of each known list matched."""
 
     @classmethod
     def read(cls, aim: Aim, scores: Catalogue) -> "Pool":
@@ -47,12 +50,22 @@ class Pool:
         # Where the column's description survived, so did its type. In a CSV, ids are all text.
         if not rows.field("id").metadata or pa.types.is_floating(ids.type):
             ids = identifiers(ids, f"{scores.name}: id")
+        refuse_wholesale_conflict(
+            int(has_flag(rows["flags"], "id_conflict").sum()),
+            int(has_flag(rows["flags"], "in_training").sum()),
+            scores.name,
+            "labelled stars",
+        )
         positions = [name for name in ("ra", "dec") if name in rows.column_names]
-        identities = Stars(ids, {name: numbers(rows[name], f"{scores.name}: {name}") for name in positions})
-        star = group_by_star(identities, doubt_ids=True) if len(rows) else np.zeros(0, int)
+        columns = {name: numbers(rows[name], f"{scores.name}: {name}") for name in positions}
+        identities = Stars(ids, columns, visits=aim.model.training.stars.visits)
+        # Row numbers do not tell stars apart. They stay in `identities`, as verdict files quote them.
+        stars = replace(identities, numbered=note_of(rows.field("id"), "description") == ROW_NUMBER)
+        signatures = _signatures(rows, stars, scores.name)
+        star = distinct_stars(stars, signatures)
         ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
-        known_as, warnings = _recognise(aim.model, identities, np.flatnonzero(rows["trained"]), ranked)
-        return cls(rows, identities, ranked, known_as, rest, tally, warnings)
+        known = recognise(aim.model, stars, signatures, ranked.place, np.flatnonzero(rows["trained"]))
+        return cls(rows, identities, ranked, known.known_as, rest, tally, known.warnings, known.notes)
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -80,6 +93,13 @@ class Pool:
         }
 
 
+def _signatures(rows: pa.Table, stars: Stars, place: str) -> np.ndarray | None:
+    if "signature" in rows.column_names:
+        return numbers(rows["signature"], f"{place}: signature").astype(np.float32)
+    # The first release wrote none. Equal measurements give equal scores, so those are the next best.
+    return None if stars.visits else rows["merit"].to_numpy()
+
+
 def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[pa.Table]:
     names, needed = scores.schema.names, ["id", "flags", *aim.columns, "region"]
     if missing := [name for name in needed if name not in names]:
@@ -92,16 +112,16 @@ def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[p
             f"{scores.name}: another model made these scores. Run `skysift predict` with this one."
         )
     regions = np.arange(len(aim.model.domain.state["centres"]))
-    for table in scores.tables([*needed, *(name for name in ("ra", "dec") if name in names)]):
+    for table in scores.tables([*needed, *(name for name in ("ra", "dec", "signature") if name in names)]):
         flags = table["flags"].cast(pa.string()).fill_null("")
-        trained, background = (pc.match_substring(flags, flag) for flag in ("in_training", "in_background"))
+        may_be_new = has_flag(flags, "in_background") | has_flag(flags, "near_training")
         merit = aim.merit(aim.read(table, scores.name))
         tally.update(scored=int((~np.isnan(merit)).sum()), unscored=int(np.isnan(merit).sum()))
         region = numbers(table["region"], f"{scores.name}: region")
         yield (
             table.drop_columns(["flags", "region"])
             .append_column("flags", flags)
-            .append_column("trained", pc.and_not(trained, background))
+            .append_column("trained", [has_flag(flags, "in_training") & ~may_be_new])
             .append_column("merit", [merit])
             .append_column("region", [np.where(np.isin(region, regions), region, OUTSIDE).astype(np.int8)])
             .filter(~np.isnan(merit))
@@ -110,7 +130,7 @@ def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[p
 
 def _made_by(model: TrainedModel, scores: Catalogue) -> bool:
     if "model" in scores.provenance:
-        return scores.provenance["model"] == model.fingerprint
+        return model.wrote(scores.provenance)
     # A table without provenance still shows whose calibration it went through.
     pair = {"binary": ["score", "probability"], "regression": ["value", "value_high"]}.get(model.task.kind)
     if not pair or pair[1] not in scores.schema.names:
@@ -140,25 +160,3 @@ def _counted(rest: Census, rows: pa.Table) -> Census:
     both = pa.concat_tables([pa.table(vars(census)) for census in (rest, more)])
     summed = both.group_by(["merit", "region"], use_threads=False).aggregate([("stars", "sum")])
     return Census(*(summed[name].to_numpy() for name in ("merit", "region", "stars_sum")))
-
-
-def _recognise(
-    model: TrainedModel, identities: Stars, trained: np.ndarray, ranked: Ranked
-) -> tuple[np.ndarray, list[str]]:
-    recipe, known_as, warnings = model.recipe, np.full(len(ranked.row), "", object), []
-    # The recipe's positives are known, even those that were not among the labelled stars.
-    for at, one in enumerate([*recipe.data.positives, *recipe.select.known]):
-        from_training = at < len(recipe.data.positives)
-        if from_training and isinstance(one, Path) and not (one.exists() or "*" in one.name):
-            warnings.append(f"data.positives: {one.name} is gone. If it names pool stars, give it as known.")
-            continue
-        found = StarIndex(recipe.pool_source.component.read_list(one)).find(identities) >= 0
-        known_as[ranked.any_row(found)] = f"in {name_of(one)}"
-        if not (from_training or found.any()):
-            warnings.append(f"No object in {name_of(one)} matches a pool star. Check its ids or positions.")
-    labels = np.full(len(trained), "star")
-    if model.task.classes and len(trained):
-        row = StarIndex(model.training.stars).find(identities.take(trained))
-        labels = np.where(row >= 0, np.array(model.task.classes)[model.training.y[row]], labels)
-    known_as[ranked.place[trained]] = np.char.add("labelled ", labels)
-    return known_as, warnings

@@ -74,12 +74,12 @@ class Ranked:
 
     @classmethod
     def combine(cls, aim: Aim, star: np.ndarray, score: np.ndarray, region: np.ndarray) -> "Ranked":
-        """Repeat spectra are averaged. Close catalogue rows may be neighbours, so the best counts."""
+        """Repeat spectra are averaged. Of a star's catalogue rows, the best counts."""
         star, outside = np.unique(star, return_inverse=True)[1], region == OUTSIDE
         order = np.lexsort([-aim.merit(score), outside])
         best = order[np.unique(star[order], return_index=True)[1]]
-        combined, stars = score[best], aim.model.training.stars
-        if not (stars.bands or stars.colours):
+        combined = score[best]
+        if aim.model.training.stars.visits:
             used = outside == outside[best][star]
             combined = np.zeros_like(combined)
             np.add.at(combined, star[used], score[used])

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skysift.learning import Task
 from skysift.stars import Stars
 from skysift.tables.cells import identifiers, numbers
 from skysift.tables.conversion import described
+
+ROW_NUMBER = "Row number in the input"
+"""The description of an `id` column that only counts the rows."""
 
 
 def with_column(
@@ -24,7 +28,7 @@ def with_column(
 
 def identity_columns(stars: Stars) -> pa.Table:
     """`id`, `ra` and `dec` where known, and `flags`."""
-    meaning = "Row number in the input" if stars.numbered else "Identifier, as in the input"
+    meaning = ROW_NUMBER if stars.numbered else "Identifier, as in the input"
     table = pa.table(
         [stars.id], schema=pa.schema([described("id", stars.id.type, meaning, ucd="meta.id;meta.main")])
     )
@@ -36,6 +40,12 @@ def identity_columns(stars: Stars) -> pa.Table:
     return with_column(
         table, "flags", stars.flag_text(), "Cautions, separated by semicolons", ucd="meta.code"
     )
+
+
+def has_flag(flags: pa.Array | pa.ChunkedArray, name: str) -> np.ndarray:
+    """Which cells of a `flags` column hold this whole name."""
+    texts = [text for text in flags.unique().to_pylist() if text and name in text.split(";")]
+    return pc.is_in(flags, pa.array(texts, flags.type)).to_numpy(zero_copy_only=False)
 
 
 def measurement_columns(stars: Stars) -> pa.Table:

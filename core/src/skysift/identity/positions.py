@@ -1,0 +1,73 @@
+"""What a position says about which star a row is."""
+
+import numpy as np
+import pyarrow as pa
+
+from skysift.identity.ids import first_equal
+from skysift.identity.measurements import row_keys
+from skysift.sky import SkyIndex
+from skysift.stars import Stars
+
+NEAR_ARCSEC = 3.0
+# Barnard's star, the fastest, moves this far in 58 years.
+FARTHEST_MOVE_ARCSEC = 600.0
+# No star is observed so often that it fills this many rows, and this share of a survey's table.
+PLACEHOLDER_ROWS, PLACEHOLDER_SHARE = 50, 0.1
+# Far enough to leave a star's own repeats behind, and near enough to stay in the same crowd.
+TRIAL_OFFSET_ARCSEC = 11.3
+TRIAL_ROWS = 20_000
+
+
+def positions_of(stars: Stars) -> np.ndarray:
+    """RA and Dec, both NaN where either is blank or both are 0, which archives write for "unknown"."""
+    positions = stars.positions
+    ra, dec = positions.T
+    positions[np.isnan(ra) | np.isnan(dec) | ((dec == 0) & ((ra == 0) | (ra == 360)))] = np.nan
+    return positions
+
+
+def positions_in_whole_table(stars: Stars) -> np.ndarray:
+    """As `positions_of`, and NaN too for any other placeholder, known by how much of the table has it."""
+    positions = positions_of(stars)
+    first = first_at_position(positions)
+    rows_there = np.bincount(first)[first]
+    positions[rows_there >= max(PLACEHOLDER_ROWS, PLACEHOLDER_SHARE * len(stars))] = np.nan
+    return positions
+
+
+def is_placed(positions: np.ndarray) -> np.ndarray:
+    return ~np.isnan(positions[:, 0])
+
+
+def same_declination(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of paired positions. It is the trace that remains when one table has its RA in hours."""
+    return np.abs(first[:, 1] - second[:, 1]) * 3600 <= NEAR_ARCSEC
+
+
+def close_pairs(positions: np.ndarray, radius: float) -> np.ndarray:
+    """Pairs of rows that chain together all those within `radius` arcsec of each other.
+
+    One row stands for all in its cell of a fine grid, so that the pairs cannot grow as the rows squared.
+    """
+    cell_degrees = radius / 10 / 3600
+    rows, first = np.arange(len(positions)), first_at_position(np.floor(positions / cell_degrees))
+    stands_for_cell = first == rows
+    between_cells = SkyIndex(np.where(stands_for_cell[:, None], positions, np.nan)).pairs(radius)
+    return np.concatenate([np.column_stack([first, rows])[~stands_for_cell], between_cells])
+
+
+def uncrowded_radius(positions: np.ndarray, chance: float) -> float:
+    """The radius within which only the share `chance` of rows have an unrelated star: 3 arcsec at most.
+
+    It is measured in the usual way, by matching the table to a shifted copy of itself.
+    """
+    placed = positions[is_placed(positions)]
+    shifted = placed[:: len(placed) // TRIAL_ROWS + 1] + np.array([0, TRIAL_OFFSET_ARCSEC / 3600])
+    apart = np.sort(SkyIndex(placed).nearest(shifted, NEAR_ARCSEC)[1])
+    # The floor keeps exact repeats together, and the grid of `close_pairs` finite.
+    return float(np.fmin(np.maximum(apart[int(chance * len(apart))], 0.001), NEAR_ARCSEC))
+
+
+def first_at_position(positions: np.ndarray) -> np.ndarray:
+    """For each row, the first with exactly its position. A row without one equals only itself."""
+    return first_equal(pa.array(row_keys(positions.T, len(positions)), mask=~is_placed(positions)))

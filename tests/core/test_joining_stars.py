@@ -1,0 +1,39 @@
+"""`Stars.concatenate` joins batches only where nothing would be lost or relabelled."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from skysift import InputError, Spectra, Stars
+
+PIXELS = np.ones((1, 4), np.float32)
+SPECTRA = Spectra(PIXELS, PIXELS, np.array([3.6]), np.array([1e-4]), "vacuum")
+STAR = Stars(pa.array([1]), {"parallax": np.ones(1)}, units={"parallax": "mas"}, spectra=SPECTRA)
+STAR = replace(STAR, y=np.array([1])).with_features(["a"], np.ones((1, 1)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"spectra": None}, "with spectra cannot be joined to stars without"),
+        ({"spectra": replace(SPECTRA, medium="air")}, "in air and in vacuum"),
+        ({"spectra": replace(SPECTRA, grid=np.arange(4.0))}, "different grids"),
+        ({"features": None}, "with features cannot"),
+        ({"feature_names": ("b",)}, "different features"),
+        ({"y": None}, "with labels cannot"),
+        ({"units": {"parallax": "arcsec"}}, "parallax is in .* for some stars"),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_batches_that_disagree_are_refused(change, message, order):
+    with pytest.raises(InputError, match=message):
+        Stars.concatenate([STAR, replace(STAR, **change)][::order])
+
+
+def test_an_empty_batch_a_missing_unit_and_a_respelled_one_are_no_disagreement():
+    others = [replace(STAR, units={"parallax": unit}) for unit in ("milliarcsecond", "mas", "")]
+    joined = Stars.concatenate([Stars(pa.array([], pa.int64())), *others])
+    assert (joined.spectra.flux.shape, joined.y.tolist()) == ((3, 4), [1, 1, 1])
+    assert (joined.feature_names, joined.units) == (("a",), {"parallax": "mas"})
