@@ -31,12 +31,12 @@ def saved(tmp_path):
         (
             'datatype="double"',
             [*["null"] * 20, "17,5"],
-            r"line 22: a cell is not a number .*'17,5'.*decimal point",
+            r"line 22: Invalid literal for float '17,5'.*decimal point",
         ),
         ('datatype="int"', ["17,5"], "17,5"),
-        ('datatype="int"', ["6917528997577384321"], "too large"),
-        ('datatype="char" arraysize="4"', ["HD 1234"], "longer than its FIELD"),
-        ('datatype="float" arraysize="3"', ["1 2"], "another length"),
+        ('datatype="int"', ["6917528997577384321"], "wider datatype"),
+        ('datatype="char" arraysize="4"', ["HD 1234"], "too long"),
+        ('datatype="float" arraysize="3"', ["1 2"], "of 3, got 2"),
     ],
 )
 def test_a_cell_that_would_be_changed_is_an_error(saved, field, cells, message):
@@ -72,6 +72,18 @@ def test_the_declared_frame_is_noted(saved, systems, reference, frame):
         *(f"<COOSYS {system}/>" for system in systems), table_xml(f'datatype="double" {reference}', 1)
     )
     assert note_of(read_table(path).field("x"), "frame") == frame
+
+
+@pytest.mark.parametrize("version", ["1.1", "1.2"])
+def test_an_empty_integer_is_blank_in_older_versions(saved, version):
+    path = saved(table_xml('datatype="long"', 7, ""))
+    path.write_text(path.read_text().replace('version="1.4"', f'version="{version}"'))
+    assert read_table(path)["x"].to_pylist() == [7, None]
+
+
+def test_a_faulty_parameter_does_not_stop_the_rows(saved):
+    parameter = '<PARAM name="circle" datatype="double" arraysize="3" value="1,5"/>'
+    assert read_table(saved(parameter, table_xml('datatype="int"', 7)))["x"].to_pylist() == [7]
 
 
 def test_any_table_of_a_file_can_be_picked(saved):

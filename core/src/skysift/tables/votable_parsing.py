@@ -1,10 +1,11 @@
-"""Parses a VOTable with astropy, which forgives its header but here not a cell that it would change."""
+"""Parses a VOTable with astropy, forgiving faults in its header but not a cell that would be changed."""
 
 import re
 import sys
 import warnings
+from collections import Counter
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from skysift.errors import InputError
 from skysift.tables.cells import BLANKS, NO_NUMBER
@@ -12,42 +13,63 @@ from skysift.tables.cells import BLANKS, NO_NUMBER
 if TYPE_CHECKING:
     from astropy.io.votable.tree import VOTableFile
 
-# The codes of astropy's warnings, after which it would blank, cut, clip or pad the cell.
-CHANGED_CELLS = {
-    "W30": "a cell is not a number. Write numbers with a decimal point and no thousands separator",
-    "W46": 'a text is longer than its FIELD allows. Give that FIELD arraysize="*"',
-    "W51": 'an integer is too large for its FIELD. Give that FIELD datatype="long"',
-    "E02": "an array has another length than its FIELD states. Correct its arraysize",
+# The codes of astropy's warnings, after which it would blank, cut, clip or pad the value, and the cure.
+CURES = {
+    "W30": "Write numbers with a decimal point and no thousands separator.",
+    "W46": 'Give that FIELD arraysize="*".',
+    "W51": "Give that FIELD a wider datatype.",
+    "E02": "Correct the cell, or the arraysize of its FIELD.",
 }
-WARNING = re.compile(r".*?:(?P<line>[\d?]+):[\d?]+: (?P<code>[WE]\d+): (?P<detail>.*?)(\.\s.*)?$")
 LINKED_STREAM = re.compile(rb"STREAM\s[^<>]{0,1000}href")
+# Before version 1.3, astropy reads an empty integer cell as 0.
+OLD_VERSION = re.compile(rb"(VOTABLE\s[^<>]{0,1000}?version\s*=\s*['\"])v?1\.[012]")
+ROWS = re.compile(rb"<((?:\w+:)?TABLEDATA)>.*?(</\1>|\Z)", re.DOTALL)
+
+
+class _Fault(NamedTuple):
+    code: str
+    cause: str
 
 
 def parse_votable(content: bytes, place: str) -> "VOTableFile":
-    from astropy.io import votable
-    from astropy.io.votable import exceptions
-
     if LINKED_STREAM.search(content):
         # Astropy would fetch them from whatever address or file the link names.
         raise InputError(f"{place}: holds only a link to its rows. Save it again with the rows inside.")
+    content = OLD_VERSION.sub(rb"\g<1>1.3", content, count=1)
+    try:
+        document, faults = _parse(content)
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{place}: a binary column of type char holds text that is not ASCII. "
+            "Save the VOTable as TABLEDATA, or the table as FITS."
+        ) from None
+    if faults:
+        # A PARAM's value gives the same warnings as a cell. Those that remain without the rows are harmless.
+        _, in_header = _parse(ROWS.sub(rb"<\1/>", content))
+        counts = Counter(fault for fault, _ in faults) - Counter(fault for fault, _ in in_header)
+        for fault, line in faults:
+            if fault in counts:
+                raise InputError(f"{place}: line {line}: {fault.cause:.100}. {CURES[fault.code]}")
+    return document
+
+
+def _parse(content: bytes) -> tuple["VOTableFile", list[tuple[_Fault, int | str]]]:
+    """The document, and each value that was changed, with its line."""
+    from astropy.io import votable
+    from astropy.io.votable import exceptions
+
     blank_words = "|".join(map(re.escape, BLANKS + NO_NUMBER))
-    with warnings.catch_warnings(action="ignore"), exceptions.conf.set_temp("max_warnings", sys.maxsize):
-        for code in CHANGED_CELLS:
-            warnings.simplefilter("error", getattr(exceptions, code))
+    with (
+        warnings.catch_warnings(record=True, action="ignore") as caught,
+        exceptions.conf.set_temp("max_warnings", sys.maxsize),
+    ):
+        for code in CURES:
+            warnings.simplefilter("always", getattr(exceptions, code))
         warnings.filterwarnings("ignore", f".*float '({blank_words})'", exceptions.W30)
-        warnings.filterwarnings("ignore", ".*got 0", exceptions.E02)
-        try:
-            return votable.parse(BytesIO(content), verify="warn")
-        except UnicodeDecodeError:
-            raise InputError(
-                f"{place}: a binary column of type char holds text that is not ASCII. "
-                "Save the VOTable as TABLEDATA, or the table as FITS."
-            ) from None
-        except exceptions.VOWarning as warning:
-            found = WARNING.match(str(warning))
-            if not found or found["code"] not in CHANGED_CELLS:
-                raise
-            problem, cure = CHANGED_CELLS[found["code"]].split(". ")
-            raise InputError(
-                f"{place}: line {found['line']}: {problem} ({found['detail']:.100}). {cure}."
-            ) from None
+        document = votable.parse(BytesIO(content), verify="warn")
+    parsed = (exceptions.parse_vowarning(str(warning.message)) for warning in caught)
+    return document, [(_Fault(one["warning"], _cause(one["message"])), one["nline"]) for one in parsed]
+
+
+def _cause(message: str) -> str:
+    return message.removesuffix("Treating as empty.").rstrip(". ")
