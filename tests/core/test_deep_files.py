@@ -28,6 +28,14 @@ def test_deeply_nested_toml(cli, command, shape, tmp_path):
     assert "deep.toml: tables or lists nest over 32 deep" in outcome.err
 
 
+@pytest.mark.parametrize(
+    "setting", ["seed=" + "[" * 5000 + "]" * 5000, "a." * 5000 + "a=1"], ids=["value", "key"]
+)
+def test_a_deeply_nested_setting(cli, setting):
+    outcome = cli("evaluate", "photometry", "--set", setting)
+    assert outcome.status == 2 and " 32 " in outcome.err
+
+
 def test_an_integer_too_long_to_parse(tmp_path):
     (path := tmp_path / "long.toml").write_text("seed = " + "9" * 5000)
     with pytest.raises(InputError, match=r"long\.toml: not TOML"):

@@ -1,11 +1,11 @@
 """Overrides of recipe keys, as given with `--set key=value`."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from skysift.errors import InputError
+from skysift.toml_text import MOST_LEVELS, parse_toml
 
 Settings = Mapping[str, Any]
 """Dotted recipe keys and their values, such as `{"model.use": "svm", "features.0.pairs": "adjacent"}`."""
@@ -23,11 +23,9 @@ def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
         if not (key and equals):
             raise InputError(f"--set {assignment}: write it as key=value, such as model.use=svm.")
         try:
-            settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+            settings[key] = parse_toml(f"value = {text}", f"--set {key:.60}")["value"]
+        except ValueError:
             settings[key] = text
-        except RecursionError:
-            raise InputError(f"--set {key}: the value is nested too deeply. Simplify it.") from None
     return settings
 
 
@@ -54,6 +52,8 @@ def override(
     changed = dict(document)
     # Each `use` goes first, so that it cannot drop an option given beside it.
     for key in sorted(settings, key=lambda key: (key.count("."), not key.endswith(".use"))):
+        if key.count(".") >= MOST_LEVELS:
+            raise InputError(f"{key:.60}...: a key has at most {MOST_LEVELS} parts. Check its spelling.")
         changed = _assign(changed, key.split("."), settings[key], key, lasting)
     return changed
 
