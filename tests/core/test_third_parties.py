@@ -9,6 +9,7 @@ import pytest
 import skysift
 from skysift import Entry, InputError, Record
 from skysift.table_source import TableSource
+from skysift_devkit.conformance import checks
 from toy_stars import toy_recipe, toy_stars
 
 
@@ -68,6 +69,32 @@ def test_an_exception_in_a_sources_own_way_of_reading_is_named(install, method):
     stars = toy_stars()
     with pytest.raises(InputError, match=BRITTLE_FAILED):
         skysift.train(toy_recipe(stars, answer={"use": "theirs", "positives": stars[::5]}))
+
+
+def test_a_source_that_fails_to_tell_whether_a_file_is_its_own_is_named(install):
+    class Nosy(TableSource):
+        @classmethod
+        def recognise(cls, first):
+            raise KeyError("TEFF")
+
+    install("source", Nosy)
+    with pytest.raises(InputError, match=BRITTLE_FAILED):
+        skysift.inspect(toy_stars())
+
+
+def test_the_plugin_check_fails_a_source_at_the_line_that_raised(install):
+    class Crashing(TableSource):
+        def layout(self, catalogue, keep):
+            raise KeyError("TEFF")
+
+        @classmethod
+        def example(cls, folder):
+            toy_stars().write(folder / "stars.fits")
+            return {"inputs": [folder / "stars.fits"]}
+
+    install("source", Crashing)
+    verdicts = {check.name: check.verdict() for check in checks("theirs")}
+    assert verdicts["output"].status == "failed" and "KeyError at " in verdicts["output"].detail
 
 
 def test_the_shell_shows_the_sources_traceback_only_when_asked(install, cli, tmp_path, monkeypatch):

@@ -64,6 +64,7 @@ from .selection.verb import select as select
 from .settings import Settings as Settings
 from .sky import SkyIndex as SkyIndex
 from .sky import separation as separation
+from .source_failures import SourceFailure as SourceFailure
 from .spectra import Spectra as Spectra
 from .stars import Stars as Stars
 from .table_source import CatalogueSource as CatalogueSource

@@ -7,6 +7,7 @@ from skysift.errors import InputError
 from skysift.recipe import Use, choose
 from skysift.registry import installed
 from skysift.settings import Settings, override
+from skysift.source_failures import SourceFailure, naming_failures
 from skysift.stars import Stars
 from skysift.tables import Input, open_catalogues
 
@@ -27,8 +28,11 @@ def _header(first: Input, table: str | int) -> Input:
 def _recognise(first: Input) -> str:
     for entry in installed().of_kind("source"):
         try:
-            if entry.load().recognise(first):
-                return entry.name
+            with naming_failures(source := entry.load()):
+                if source.recognise(first):
+                    return entry.name
+        except SourceFailure:
+            raise
         except InputError:
             continue  # Not this source's kind of file; if it is no one's, `table` says what is wrong.
     return "table"

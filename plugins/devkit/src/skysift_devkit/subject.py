@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from skysift import Entry, InputError, Task, validate
+from skysift import Entry, InputError, SourceFailure, Task, validate
 from skysift.tables import require_files
 from skysift_devkit import declarations
 from skysift_devkit.example import Example, examples_in_recipes
@@ -106,6 +106,8 @@ class Subject:
         for kind in kinds:
             try:
                 trials.append(self._trial(TASKS[kind]))
+            except SourceFailure as failure:
+                return failure.__cause__ if isinstance(failure.__cause__, Exception) else failure
             except (InputError, Skipped) as error:
                 refusals.append((kind, error))
             except Exception as error:
