@@ -44,6 +44,8 @@ from .options import Inputs as Inputs
 from .options import Names as Names
 from .options import as_inputs as as_inputs
 from .options import validate as validate
+from .output_kinds import OutputKind as OutputKind
+from .own_tables import has_provenance as has_provenance
 from .pipeline import Pipeline as Pipeline
 from .predictions import Predictions as Predictions
 from .preparation import Labelled as Labelled

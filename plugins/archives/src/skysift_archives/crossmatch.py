@@ -9,7 +9,18 @@ import pyarrow as pa
 import typer
 from pydantic import Field
 
-from skysift import Component, InputError, Names, SkyIndex, as_inputs, row_of, separation, validate
+from skysift import (
+    Component,
+    InputError,
+    Names,
+    OutputKind,
+    SkyIndex,
+    as_inputs,
+    has_provenance,
+    row_of,
+    separation,
+    validate,
+)
 from skysift.tables import check_table_output
 from skysift_archives.column_types import typed
 from skysift_archives.gaia_release import gaia_releases
@@ -21,6 +32,8 @@ from skysift_archives.star_table import EARLIEST_EPOCH, LATEST_EPOCH, StarTable
 
 if TYPE_CHECKING:
     from astropy.table import Table
+
+JOINED = OutputKind("crossmatch", lambda path: has_provenance(path, "crossmatch"))
 
 
 class Crossmatch(Component):
@@ -121,7 +134,7 @@ class Crossmatch(Component):
 
 def crossmatch(left: Any, right: Any, output: str | Path | None = None, **options: Any) -> "Table":
     """Each left row beside its best right row. The options are those of `skysift crossmatch --help`."""
-    return _join(left, right, output, options).for_python(output)
+    return _join(left, right, output, options).for_python(output, JOINED)
 
 
 @with_options(Crossmatch)
@@ -132,13 +145,14 @@ def command(
     **options: Any,
 ) -> None:
     """Join two tables by position or id, keeping the separation and flagging doubtful matches."""
-    _join(left, right, output, given(options)).for_shell(output)
+    _join(left, right, output, given(options)).for_shell(output, JOINED)
 
 
 def _join(left: Any, right: Any, output: str | Path | None, options: dict[str, Any]) -> Result:
     match, inputs = validate(Crossmatch, options, ""), as_inputs([left, right])
     if output:
         check_table_output(Path(output), inputs)
+        JOINED.check(Path(output))
     return match.join(
         StarTable(inputs[0], match.left_position, match.left_table),
         StarTable(inputs[1], match.right_position, match.right_table),

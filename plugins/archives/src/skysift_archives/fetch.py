@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skysift import InputError, suggest, validate
+from skysift import InputError, OutputKind, has_provenance, suggest, validate
 from skysift.tables import check_table_output
 from skysift_archives.client import Service
 from skysift_archives.gaia import GaiaPanstarrs
@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 
 SERVICES: dict[str, type[Service]] = {"gaia-panstarrs": GaiaPanstarrs, "vizier": Vizier, "lamost": Lamost}
 
+FETCHED = OutputKind("fetch", lambda path: has_provenance(path, "query"))
+
 
 def fetch(service: str, output: str | Path | None = None, **options: Any) -> "Table":
     """Rows from gaia-panstarrs, vizier or lamost. The options are those of `skysift fetch SERVICE`."""
-    return _fetch(service, output, options).for_python(output)
+    return _fetch(service, output, options).for_python(output, FETCHED)
 
 
 def _fetch(name: str, output: str | Path | None, options: dict[str, Any]) -> Result:
@@ -31,6 +33,7 @@ def _fetch(name: str, output: str | Path | None, options: dict[str, Any]) -> Res
     service = validate(SERVICES[name], options, "")
     if output:
         check_table_output(Path(output), service.inputs)
+        FETCHED.check(Path(output))
     return service.fetch()
 
 
@@ -45,7 +48,7 @@ command = typer.Typer(
 @command.command("gaia-panstarrs", help=GaiaPanstarrs.__doc__, short_help="Gaia with Pan-STARRS photometry")
 @with_options(GaiaPanstarrs)
 def _gaia_panstarrs(output: OutputOption, **options: Any) -> None:
-    _fetch("gaia-panstarrs", output, given(options)).for_shell(output)
+    _fetch("gaia-panstarrs", output, given(options)).for_shell(output, FETCHED)
 
 
 @command.command("vizier", help=Vizier.__doc__, short_help="A published table")
@@ -55,10 +58,10 @@ def _vizier(
     output: OutputOption,
     **options: Any,
 ) -> None:
-    _fetch("vizier", output, {"table": table, **given(options)}).for_shell(output)
+    _fetch("vizier", output, {"table": table, **given(options)}).for_shell(output, FETCHED)
 
 
 @command.command("lamost", help=Lamost.__doc__, short_help="LAMOST's catalogue and spectra")
 @with_options(Lamost)
 def _lamost(output: OutputOption, **options: Any) -> None:
-    _fetch("lamost", output, given(options)).for_shell(output)
+    _fetch("lamost", output, given(options)).for_shell(output, FETCHED)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from skysift import OutputKind
 from skysift.cli import say
 from skysift.tables import to_astropy, write_chunks
 
@@ -21,14 +22,18 @@ class Result:
     provenance: dict[str, Any]
     notes: Sequence[str]
 
-    def for_shell(self, output: Path) -> None:
-        write_chunks(self.pages, output, provenance=self.provenance)
+    def for_shell(self, output: Path, kind: OutputKind) -> None:
+        self._write(output, kind)
         for note in (*self.notes, f"Wrote {output}"):
             say(note)
 
-    def for_python(self, output: str | Path | None) -> "Table":
+    def for_python(self, output: str | Path | None, kind: OutputKind) -> "Table":
         if output:
-            write_chunks(self.pages, output, provenance=self.provenance)
+            self._write(Path(output), kind)
         table = to_astropy(pa.concat_tables(self.pages()))
         table.meta = {"skysift": self.provenance, "notes": list(self.notes)}
         return table
+
+    def _write(self, output: Path, kind: OutputKind) -> None:
+        write_chunks(self.pages, output, provenance=self.provenance)
+        kind.keep_receipt(output)

@@ -10,7 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import typer
 
-from skysift import InputError, Piece, Settings, TrainedModel, as_inputs, choose_executor, load, progress
+from skysift import (
+    InputError,
+    OutputKind,
+    Piece,
+    Settings,
+    TrainedModel,
+    as_inputs,
+    choose_executor,
+    has_provenance,
+    load,
+    progress,
+)
 from skysift.cli import SetOption, WorkersOption, parse_settings, say
 from skysift.tables import (
     check_table_output,
@@ -27,6 +38,7 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 DISAGREEMENT_DEX = 0.5
+_OUTPUT = OutputKind("abundances", lambda path: has_provenance(path, "abundances"))
 _DOUBTS = "outside_domain|masked_line"
 _VALUES = {
     "value": "Predicted",
@@ -68,6 +80,7 @@ def abundances(
     protected = [*listed, *pool, *(Path(model) for _, model in given if isinstance(model, str | Path))]
     if output:
         check_table_output(Path(output), protected)
+        _OUTPUT.check(Path(output))
     catalogue, *more = open_catalogues(listed)
     if more:
         raise InputError(f"{more[0].name}: abundances takes one table of candidates. Run it for each.")
@@ -96,7 +109,9 @@ def abundances(
         flags[f"{element}_lines_disagree"] = np.ptp(lines, axis=0) >= DISAGREEMENT_DEX
     table = _with_flags(table, flags)
     if output:
-        write_table(table, output, protected)
+        recorded = catalogue.provenance | {"abundances": [model.fingerprint for model in models]}
+        write_table(table, output, protected, recorded)
+        _OUTPUT.keep_receipt(Path(output))
     result = to_astropy(table)
     result.meta["flags"] = {name: int(rows.sum()) for name, rows in flags.items()}
     return result

@@ -9,7 +9,18 @@ import numpy as np
 import pyarrow as pa
 import typer
 
-from skysift import InputError, Settings, StarIndex, TrainedModel, as_inputs, load, progress, suggest
+from skysift import (
+    InputError,
+    OutputKind,
+    Settings,
+    StarIndex,
+    TrainedModel,
+    as_inputs,
+    has_provenance,
+    load,
+    progress,
+    suggest,
+)
 from skysift.cli import SetOption, parse_settings, print_rows
 from skysift.tables import check_table_output, described, name_of, to_astropy, write_table
 from skysift_features.spectral.injection import BARIUM, STRONTIUM, inject_lines
@@ -22,6 +33,7 @@ ELEMENTS = {"barium": BARIUM, "strontium": STRONTIUM}
 WIDTHS = (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 SNR_EDGES = (0, 20, 30, 50, 100, np.inf)
 
+_OUTPUT = OutputKind("completeness", lambda path: has_provenance(path, "element"))
 _SCHEMA = pa.schema(
     [
         described("width", pa.float64(), "Equivalent width added to the strongest line", "Angstrom"),
@@ -60,6 +72,7 @@ def completeness(
     protected = [*inputs, *([] if isinstance(model, TrainedModel) else [Path(model)])]
     if output:
         check_table_output(Path(output), protected)
+        _OUTPUT.check(Path(output))
 
     positives = StarIndex(trained.training.stars.take(trained.training.y == 1))
     tried, found = np.zeros(len(SNR_EDGES) - 1, int), np.zeros((len(widths), len(SNR_EDGES) - 1), int)
@@ -86,6 +99,7 @@ def completeness(
     table = pa.Table.from_pylist(rows, _SCHEMA)
     if output:
         write_table(table, output, protected, {"element": element})
+        _OUTPUT.keep_receipt(Path(output))
     result = to_astropy(table)
     result.meta["element"] = element
     return result

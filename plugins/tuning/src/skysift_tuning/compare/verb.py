@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skysift import RecipeLike, Settings, check_output, load_recipe, validate, writing_folder
-from skysift.tables import to_astropy, write_table
+from skysift import OutputKind, RecipeLike, Settings, check_output, load_recipe, validate, writing_folder
+from skysift.tables import open_catalogues, to_astropy, write_table
 from skysift_tuning.compare.latex import latex_table
 from skysift_tuning.compare.leaderboard import Leaderboard
 from skysift_tuning.compare.options import Compare
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 CSV, LATEX, PLOT = FILES = "leaderboard.csv", "leaderboard.tex", "leaderboard.png"
+
+
+def _is_of_a_leaderboard(path: Path) -> bool:
+    """The plot and the LaTeX are known by the table beside them."""
+    columns = next(open_catalogues([path.with_name(CSV)])).schema.names
+    return {"rank", "difference_low", "verdict", "cause"} <= set(columns)
+
+
+LEADERBOARD = OutputKind("compare", _is_of_a_leaderboard)
 
 
 def compare(
@@ -45,6 +54,7 @@ def rank_cells(
     options = dict(loaded.commands.get("compare", Compare()))
     for path in [folder / name for name in FILES] if folder else ():
         check_output(path, loaded.files)
+        LEADERBOARD.check(path)
     overridden = {key: [value] for key, value in settings.items() if key in options["grid"]}
     grid = validate(Compare, options | {"grid": {**options["grid"], **overridden, **vary}}, "compare")
     with Fitter(workers, folder and folder / ".fits") as fitter:
@@ -58,4 +68,6 @@ def rank_cells(
             write_table(board.table(), drafts / CSV)
             (drafts / LATEX).write_text(latex_table(board), encoding="utf-8")
             plot_leaderboard(board, drafts / PLOT)
+            for name in FILES:
+                LEADERBOARD.keep_receipt(drafts / name)
     return board

@@ -11,6 +11,8 @@ from skysift_tuning.keys import spelled
 from skysift_tuning.pairing import Measured, difference
 from skysift_tuning.tune.search import Search
 
+HEADING = "# Tuned by `skysift tune`."
+
 
 class Tuned:
     def __init__(self, recipe: Recipe, search: Search) -> None:
@@ -63,7 +65,7 @@ class Tuned:
 
     def to_toml(self) -> str:
         return (
-            f"# Tuned by `skysift tune`. {self.conclusion}\n"
+            f"{HEADING} {self.conclusion}\n"
             "# Quote that score: `evaluate` on the same stars will flatter these options a little.\n"
             f"{self.recipe.to_toml()}"
         )

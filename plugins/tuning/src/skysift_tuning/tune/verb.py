@@ -7,16 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import optuna
 
-from skysift import RecipeLike, Settings, check_output, load_recipe, writing
+from skysift import OutputKind, RecipeLike, Settings, check_output, load_recipe, writing
 from skysift.tables import to_astropy
 from skysift_tuning.fitter import Fitter
 from skysift_tuning.tune.options import Tune
-from skysift_tuning.tune.result import Tuned
+from skysift_tuning.tune.result import HEADING, Tuned
 from skysift_tuning.tune.search import Search
 from skysift_tuning.tune.space import space_of
 
 if TYPE_CHECKING:
     from astropy.table import Table
+
+
+def _is_tuned_recipe(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(HEADING)) == HEADING.encode()
+
+
+TUNED_RECIPE = OutputKind("tune", _is_tuned_recipe)
 
 
 def tune(
@@ -41,6 +49,7 @@ def tune(
     assert isinstance(options, Tune)
     if path:
         check_output(path, loaded.files)
+        TUNED_RECIPE.check(path)
     search = Search(loaded, options, space_of(loaded, options.space))
     with Fitter(workers, path and path.with_name(f".{path.name}.fits")) as fitter, _quiet_optuna():
         search.run(fitter)
@@ -48,6 +57,7 @@ def tune(
     if path:
         with writing(path, loaded.files) as draft:
             draft.write_text(tuned.to_toml(), encoding="utf-8")
+        TUNED_RECIPE.keep_receipt(path)
     table = to_astropy(tuned.table())
     table.meta.update(tuned.summary(), recipe=tuned.recipe)
     return table
