@@ -8,6 +8,7 @@ import pytest
 import skysift
 from skysift import InputError
 from skysift.tables import described
+from toy_stars import toy_recipe, toy_stars
 
 
 def table_of(**columns):
@@ -97,3 +98,19 @@ def test_files_that_give_one_column_unlike_units_are_refused(tmp_path):
 def test_a_position_named_as_a_feature_stays_in_degrees():
     stars = skysift.inspect(table_of(ra=(10, "h"), dec=(2, "deg")), settings={"other_columns": "ra"})
     assert stars["ra"][0] == pytest.approx(150)
+
+
+def test_the_pool_and_each_class_file_are_read_in_the_models_units(tmp_path):
+    stars = toy_stars()
+    stars["teff"].unit = "K"
+    other = stars.copy()
+    other["teff"] = stars["teff"].to("kK")
+    recipe = toy_recipe(stars, features=[{"use": "columns", "names": "teff"}])
+    skysift.train(recipe, tmp_path / "model", settings={"data.other_columns": "teff"})
+    scores = [skysift.predict(tmp_path / "model", pool)["score"].tolist() for pool in (stars, other)]
+    assert scores[0] == pytest.approx(scores[1])
+
+    classes = {"a": stars[:150], "b": other[150:]}
+    recipe = toy_recipe([], answer={"classes": classes, "positive": "a", "other_columns": "teff"})
+    read = skysift.prepare(skysift.load_recipe(recipe)).stars
+    assert read.columns["teff"] == pytest.approx(stars["teff"].value)

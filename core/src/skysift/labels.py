@@ -19,6 +19,7 @@ from skysift.options import Inputs, Names
 from skysift.stars import Stars
 from skysift.table_source import CatalogueSource
 from skysift.tables import Input, name_of, numbers, open_catalogues, text
+from skysift.tables.layout import in_units_of
 from skysift.verdicts import read_positives, verdicts_in
 
 # The letters are spectral classes too, so they mean true and false only in their own pairs.
@@ -84,6 +85,7 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
             stars = replace(stars, notes=(*stars.notes, _negatives_note(stars.extra[data.label], y)))
     elif data.classes:
         parts = [_read_class(files, source, keep) for files in data.classes.values()]
+        parts = [in_units_of(parts[0], part, "data.classes") for part in parts]
         stars = Stars.concatenate(parts)
         names = pa.array(np.repeat(list(data.classes), [len(part) for part in parts]))
         y, task = _encode(names, data.positive, "data.classes")

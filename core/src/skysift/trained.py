@@ -27,6 +27,7 @@ from skysift.settings import Settings
 from skysift.stars import Stars
 from skysift.table_source import CatalogueSource
 from skysift.tables import to_astropy
+from skysift.tables.layout import in_units_of
 from skysift.tables.star_columns import identity_columns, score_columns, with_column
 from skysift.training import HELD_OUT, Training
 
@@ -66,6 +67,7 @@ class TrainedModel:
                 f"The pool gives {', '.join(given)}, but the model learned from {', '.join(learned)}. "
                 "Name the pool's column for each, as in --set pool.columns.NAME=COLUMN."
             )
+        stars = in_units_of(self.training.stars, stars, "The pool")
         stars, ledger = apply_fixed(split_steps(self.recipe)[0], stars)
         rows = np.flatnonzero(ledger.usable)
         score = np.full((len(ledger), *self.training.score.shape[1:]), np.nan)

@@ -53,6 +53,7 @@ class Training:
             "columns": dict(stars.columns),
             "bands": stars.bands,
             "colours": stars.colours,
+            "units": dict(stars.units),
             "y": self.y,
             "star": self.star,
             "fold": self.fold,
@@ -69,6 +70,7 @@ class Training:
             columns=state["columns"],
             bands=tuple(state["bands"]),
             colours=tuple(state["colours"]),
+            units=state.get("units", {}),
             y=state["y"],
             visits=visits,
         )

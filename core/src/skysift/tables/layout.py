@@ -143,6 +143,20 @@ class Layout:
         return ", ".join(name if name == column else f"{name} = {column}" for name, column in matches.items())
 
 
+def in_units_of(reference: Stars, stars: Stars, place: str) -> Stars:
+    """The stars with their other columns in the units of `reference`, where both declare one."""
+    shared = (reference.units.keys() & stars.units.keys() & stars.columns.keys()) - {
+        *stars.bands,
+        *stars.colours,
+    }
+    units = {name: reference.units[name] for name in sorted(shared) if reference.units[name]}
+    columns = {
+        name: in_unit(stars.columns[name], stars.units[name], unit, f"{place}: {name}")
+        for name, unit in units.items()
+    }
+    return replace(stars.with_columns(columns), units={**stars.units, **units})
+
+
 def _usual_unit(name: str, declared: str) -> str:
     for unit, names in USUAL_UNITS.items():
         if declared and re.fullmatch(names, name, re.IGNORECASE) and can_convert(declared, unit):
