@@ -1,7 +1,6 @@
 """Each figure as a PDF for papers, and as an image inside the page. Neither holds a date."""
 
 from base64 import b64encode
-from collections.abc import Collection
 from io import BytesIO
 from pathlib import Path
 
@@ -20,11 +19,3 @@ def save(plot: Plot, figures: Path) -> str:
     signed = {"CreationDate": None, "Creator": SIGNATURE.format(plot.name)}
     figure.savefig(figures / f"{plot.name}.pdf", metadata=signed)
     return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
-
-
-def remove_stale(figures: Path, fresh: Collection[str]) -> None:
-    """Delete an earlier run's other figures. One renamed or redrawn lacks its signature, and stays."""
-    for file in figures.glob("*.pdf"):
-        signature = f"/Creator ({SIGNATURE.format(file.stem)})".encode()
-        if file.stem not in fresh and file.is_file() and signature in b" ".join(file.read_bytes().split()):
-            file.unlink()

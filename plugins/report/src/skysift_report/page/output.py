@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from skysift import Output, Search, installed
 from skysift.tables import name_of
 from skysift_report.page.answer import tiles
-from skysift_report.page.figure_files import remove_stale, save
+from skysift_report.page.figure_files import save
 from skysift_report.page.listing import listing
 from skysift_report.plots import diagrams, performance
 from skysift_report.plots.canvas import STYLE
@@ -60,8 +60,6 @@ class HtmlReport(Output):
             outside=listing(search.selection.outside),
         )
         (folder / "report.html").write_text(page, encoding="utf-8")
-        # `folder` holds drafts; the earlier run's files lie beside the scores.
-        remove_stale(search.scores.with_name("figures"), images)
 
 
 def _render(search: Search, **parts: Any) -> str:
