@@ -84,6 +84,9 @@ class FeatureStep(Component):
     before the first such step may raise a fatal flag.
     """
 
+    in_older_models: ClassVar[Mapping[str, Any]] = {}
+    """For an option added since a release, the value that keeps that release's models scoring as they did."""
+
     def learn(self, stars: Stars) -> State:
         return {}
 

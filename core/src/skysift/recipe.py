@@ -153,6 +153,15 @@ def load_recipe(
     return parse_recipe(read_recipe_file(path), settings, path.resolve())
 
 
+def stored_recipe(document: Mapping[str, Any]) -> Recipe:
+    """A model file's recipe. It lists every option, so one that it lacks was added after it was trained."""
+    steps = [
+        {**installed().find("features", step["use"]).load().in_older_models, **step}
+        for step in document["features"]
+    ]
+    return parse_recipe({**document, "features": steps}, None)
+
+
 def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: Path | None = None) -> Recipe:
     lasting = ["pool.path", *(f"data.{key}" for key in Data.model_fields)]
     written = override(document, settings or {}, lasting)
@@ -189,7 +198,7 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
         pool_source=choose("source", Source, pool_options, "pool", Pool.model_fields),
         augment=optional("augment", "resampler", Augmenter),
         features=tuple(
-            _choose_step(step, f"features.{at}", source.component, _is_from_model_file(document))
+            _choose_step(step, f"features.{at}", source.component)
             for at, step in enumerate(steps)
         ),
         resampler=optional("resampler", "resampler", Resampler),
@@ -225,23 +234,12 @@ def choose(kind: str, contract: Any, table: Any, place: str, siblings: Any = ())
     return Use(entry, validate(component, options, place, siblings))
 
 
-def _choose_step(table: Any, place: str, source: Source, from_model_file: bool) -> Use[FeatureStep]:
-    """A feature step, whose unset options may be settled by the source's survey or by a model's age."""
+def _choose_step(table: Any, place: str, source: Source) -> Use[FeatureStep]:
+    """A feature step, whose unset options may be settled by the source's survey."""
     use: Use[FeatureStep] = choose("features", FeatureStep, table, place)
-    implied = dict(source.step_defaults.get(use.name, {})) if isinstance(source, CatalogueSource) else {}
-    if from_model_file:
-        # A model file lists every option, so one that it lacks was added after it was trained.
-        implied |= getattr(use.component, "in_older_models", {})
+    implied = source.step_defaults.get(use.name, {}) if isinstance(source, CatalogueSource) else {}
     unset = {key: value for key, value in implied.items() if key not in use.component.model_fields_set}
     return replace(use, component=use.component.model_copy(update=unset))
-
-
-def _is_from_model_file(document: Mapping[str, Any]) -> bool:
-    """Only a model file lists every way to give labels, and some as nulls, which TOML cannot hold."""
-    data = document.get("data")
-    if not (isinstance(data, Mapping) and data.keys() >= {"label", "target", "positives", "classes"}):
-        return False
-    return data["label"] is None or data["target"] is None
 
 
 def _inherit(inherited: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from skysift.model_checks import inconsistencies
 from skysift.model_file import read_model_file, write_model_file
 from skysift.options import as_inputs
 from skysift.preparation import apply_fixed, copy_flags, split_steps
-from skysift.recipe import Recipe, load_recipe
+from skysift.recipe import Recipe, load_recipe, stored_recipe
 from skysift.settings import Settings
 from skysift.stars import Stars
 from skysift.table_source import CatalogueSource
@@ -178,7 +178,7 @@ class TrainedModel:
 
     @classmethod
     def from_state(cls, state: State) -> "TrainedModel":
-        recipe, task = load_recipe(state["recipe"]), Task(tuple(state["classes"]))
+        recipe, task = stored_recipe(state["recipe"]), Task(tuple(state["classes"]))
         for problem in inconsistencies(state, recipe.evaluate.folds, len(split_steps(recipe)[1])):
             raise InputError(f"damaged ({problem}). Restore the file or train again.")
         return cls(
