@@ -124,3 +124,12 @@ def test_the_shell_and_python_agree(cli, tmp_path):
     printed = json.loads(cli("evaluate", tmp_path / "r.toml", "--json").out)["metrics"]["average-precision"]
     row = skysift.evaluate(recipe).loc["average-precision"]
     assert printed == {key: row[key] for key in ("value", "low", "high")}
+
+
+def test_a_perfect_score_has_the_interval_of_a_count():
+    stars = toy_stars(580, separation=3)
+    metrics = skysift.train(toy_recipe(stars)).metrics
+    # With no error in n trials, the exact 95% interval starts at 0.025 ** (1 / n).
+    for name in "precision", "recall", "f1", "average-precision", "roc-auc":
+        assert metrics[name] == pytest.approx({"value": 1, "low": 0.025 ** (1 / 116), "high": 1})
+    assert metrics["accuracy"]["low"] == pytest.approx(0.025 ** (1 / 580))

@@ -5,22 +5,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skysift.binomial import clopper_pearson
 from skysift.calibration import Calibration
 from skysift.components import Metric
 from skysift.errors import InputError
 from skysift.learning import Task
+from skysift.metrics import ShareMetric
 from skysift.predictions import Predictions
 from skysift.recipe import Recipe, Use, choose
 from skysift.training import HELD_OUT, Training
 
 CLASS_METRICS = ("average-precision", "roc-auc", "precision", "recall", "f1", "accuracy", "brier")
+# Among unlabelled background, a real star counts as an error and a probability is that of being already
+# known. Only the ranking of the known stars means anything.
+BACKGROUND_METRICS = ("average-precision", "roc-auc")
 REGRESSION_METRICS = ("mae", "sigma", "constant-mae", "coverage")
 RESAMPLES = 200
 
 
 def chosen_metrics(recipe: Recipe, task: Task) -> dict[str, Metric]:
     """The recipe's metrics, the headline one first."""
-    asked = recipe.evaluate.metrics or (CLASS_METRICS if task.classes else REGRESSION_METRICS)
+    usual = CLASS_METRICS if task.classes else REGRESSION_METRICS
+    asked = recipe.evaluate.metrics or (
+        BACKGROUND_METRICS if task.classes and recipe.data.has_background else usual
+    )
     uses = [choose("metric", Metric, one, "evaluate.metrics") for one in asked]
     metrics = {_title(use): use.component for use in uses}
     for name, metric in metrics.items():
@@ -74,8 +82,23 @@ class Evaluation:
         """Each metric's value, with the `low` and `high` ends of a 95% interval."""
         values = [metric.measure(self.predictions) for metric in metrics.values()]
         draws = [[metric.measure(resample) for metric in metrics.values()] for resample in self.resamples()]
-        lows, highs = np.quantile([values, *draws], [0.025, 0.975], axis=0)
-        return {
-            name: {"value": value, "low": float(min(low, value)), "high": float(max(high, value))}
-            for name, value, low, high in zip(metrics, values, lows, highs, strict=True)
-        }
+        by_metric = zip(metrics.items(), values, np.reshape(draws, (-1, len(metrics))).T, strict=True)
+        measured = {}
+        for (name, metric), value, own_draws in by_metric:
+            low, high = self.interval(metric, value, own_draws)
+            measured[name] = {"value": value, "low": low, "high": high}
+        return measured
+
+    def interval(self, metric: Metric, value: float, draws: np.ndarray) -> tuple[float, float]:
+        """The 95% interval of a metric, from its values on the `resamples`.
+
+        A bootstrap cannot draw an error that it never saw, so it has no doubt about 116 right of 116.
+        For a share, the interval is therefore at least as wide as the exact one for so many stars.
+        """
+        ends = [value, *np.quantile([value, *draws], [0.025, 0.975])]
+        if isinstance(metric, ShareMetric):
+            trials = metric.trials(self.predictions)
+            # A mean of several classes' shares is as precise as one share of this many stars.
+            stars = len(trials) ** 2 / (1 / trials).sum() if trials.all() else 0
+            ends += clopper_pearson(value * stars, stars)
+        return float(min(ends)), float(max(ends))

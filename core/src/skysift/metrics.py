@@ -10,7 +10,18 @@ from skysift.learning import TaskKind
 from skysift.predictions import Predictions
 
 
-class RankingMetric(Metric):
+class ShareMetric(Metric):
+    """A share of some stars, whose interval can be no narrower than that of a count of so many."""
+
+    @abstractmethod
+    def trials(self, predictions: Predictions) -> np.ndarray:
+        """How many stars it is a share of: one number, or one for each class."""
+
+
+class RankingMetric(ShareMetric):
+    def trials(self, predictions: Predictions) -> np.ndarray:
+        return np.array([min(true[-1], false[-1]) for true, false in predictions.curves])
+
     def measure(self, predictions: Predictions) -> float:
         return float(np.mean([self.area(true, false) for true, false in predictions.curves]))
 
@@ -29,7 +40,12 @@ class RocAuc(RankingMetric):
         return np.trapezoid(np.r_[0, true], np.r_[0, false]) / (true[-1] * false[-1])
 
 
-class CountingMetric(Metric):
+class CountingMetric(ShareMetric):
+    def trials(self, predictions: Predictions) -> np.ndarray:
+        counts = predictions.confusion
+        by_class = self.out_of(counts.sum(axis=0), counts.sum(axis=1))
+        return by_class[1:] if predictions.task.kind == "binary" else by_class
+
     def measure(self, predictions: Predictions) -> float:
         counts = predictions.confusion
         by_class = counts.diagonal() / np.maximum(self.out_of(counts.sum(axis=0), counts.sum(axis=1)), 0.5)
@@ -55,7 +71,10 @@ class F1(CountingMetric):
         return (predicted + real) / 2
 
 
-class Accuracy(Metric):
+class Accuracy(ShareMetric):
+    def trials(self, predictions: Predictions) -> np.ndarray:
+        return np.array([len(predictions.y)])
+
     def measure(self, predictions: Predictions) -> float:
         return float(predictions.confusion.trace() / len(predictions.y))
 
@@ -88,8 +107,11 @@ class ConstantMae(RegressionMetric):
         return float(np.abs(predictions.calibrated[:, 2] - predictions.y).mean())
 
 
-class Coverage(RegressionMetric):
+class Coverage(RegressionMetric, ShareMetric):
     higher_is_better: ClassVar[bool] = True
+
+    def trials(self, predictions: Predictions) -> np.ndarray:
+        return np.array([len(predictions.y)])
 
     def measure(self, predictions: Predictions) -> float:
         low, high, _ = predictions.calibrated.T

@@ -13,16 +13,13 @@ class Measured:
 
     value: float
     draws: np.ndarray
+    interval: tuple[float, float] = (np.nan, np.nan)
 
     @classmethod
     def of(cls, evaluation: Evaluation, metric: Metric) -> "Measured":
-        draws = [metric.measure(resample) for resample in evaluation.resamples()]
-        return cls(metric.measure(evaluation.predictions), np.array(draws))
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        low, high = np.quantile([self.value, *self.draws], [0.025, 0.975])
-        return float(min(low, self.value)), float(max(high, self.value))
+        value = metric.measure(evaluation.predictions)
+        draws = np.array([metric.measure(resample) for resample in evaluation.resamples()])
+        return cls(value, draws, evaluation.interval(metric, value, draws))
 
 
 @dataclass(frozen=True)
