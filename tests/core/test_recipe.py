@@ -156,5 +156,5 @@ def test_a_column_named_in_brackets_is_found_from_the_shell(name, cli, tmp_path)
 
 
 def test_a_deeply_nested_setting_is_refused():
-    with pytest.raises(InputError, match="nested too deeply"):
+    with pytest.raises(InputError, match="nest over 32 deep"):
         with_set("data.columns=" + "[" * 5000)

@@ -144,7 +144,7 @@ def _match_lists(stars: Stars, lists: Sequence[tuple[Input, Stars]]) -> tuple[St
 
 def _encode(column: pa.Array, positive: Sequence[str], place: str) -> tuple[np.ndarray, Task]:
     """Class indices as floats, NaN where blank. Letter case and a trailing `.0` make no difference."""
-    encoded = pc.dictionary_encode(text(column))
+    encoded = pc.dictionary_encode(text(column, place))
     spellings = encoded.dictionary.to_pylist()
     keys = [_key(spelling) for spelling in spellings]
     names = dict(sorted(zip(keys, spellings, strict=True), reverse=True))

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from skysift.tables import open_catalogues
 
-SCORE_COLUMN = re.compile(r"id|ra|dec|flags|score|class|probability(_.*)?|value(_low|_high)?", re.DOTALL)
+SCORE_COLUMN = re.compile(
+    r"id|ra|dec|flags|score|signature|class|probability(_.*)?|value(_low|_high)?", re.DOTALL
+)
 MRT_HEADING = re.compile(rb"Title: .*\sAuthors: Skysift\s", re.DOTALL)
 
 

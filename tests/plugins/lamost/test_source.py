@@ -141,7 +141,7 @@ def test_the_papers_cuts(three):
         ("name,label\na,0\n", "no obsid, file or position column"),
         ("obsid,label\n1,0\n1,1\n", "obsid 1 is listed twice"),
         ("obsid,label\n1,\n1,1\n", "obsid 1 is listed twice"),
-        ("obsid,label\n101001,0\n1.34E+08,1\n", r"'1.34E\+08' is not an obsid"),
+        ("obsid,label\n101001,0\n1.34E+08,1\n", "lost digits"),
     ],
 )
 def test_an_unusable_catalogue_is_refused(three, catalogue, message):

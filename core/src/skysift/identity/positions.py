@@ -19,10 +19,14 @@ TRIAL_ROWS = 20_000
 
 
 def positions_of(stars: Stars) -> np.ndarray:
-    """RA and Dec, both NaN where either is blank or both are 0, which archives write for "unknown"."""
+    """RA and Dec, both NaN where either is blank or both are 0, which archives write for "unknown".
+
+    So is a position that was written too coarsely to tell a star from its neighbours.
+    """
     positions = stars.positions
     ra, dec = positions.T
-    positions[np.isnan(ra) | np.isnan(dec) | ((dec == 0) & ((ra == 0) | (ra == 360)))] = np.nan
+    unknown = np.isnan(ra) | np.isnan(dec) | ((dec == 0) & ((ra == 0) | (ra == 360)))
+    positions[unknown | stars.flags.get("coarse_position", False)] = np.nan
     return positions
 
 

@@ -14,6 +14,7 @@ from skysift.errors import InputError
 from skysift.preparation import apply_fixed, split_steps
 from skysift.progress_bars import progress
 from skysift.selection.ranking import Aim
+from skysift.source_failures import naming_failures
 from skysift.stars import Stars
 from skysift.tables import Input
 
@@ -29,7 +30,7 @@ def explain(
     nearest, drivers = np.full((2, len(ids)), None, object)
     found, prepared = np.zeros(count, bool), None
     if count:
-        with suppress(InputError):
+        with suppress(InputError), naming_failures(type(aim.model.recipe.pool_source.component)):
             stars, found = _reread(aim, pool, ids[:count], merit[:count])
     if found.any():
         prepared = apply_fixed(split_steps(aim.model.recipe)[0], stars)[0]

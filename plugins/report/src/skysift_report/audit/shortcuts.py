@@ -41,7 +41,8 @@ def unread_columns(recipe: Recipe) -> list[str]:
     """The circumstances that every labelled catalogue has a column for, read by the recipe or not."""
     if not isinstance(recipe.source.component, CatalogueSource):
         return []
-    names = [set(catalogue.schema.names) for catalogue in open_catalogues(recipe.data.inputs)]
+    catalogues = open_catalogues(recipe.data.inputs, recipe.source.component.table)
+    names = [set(catalogue.schema.names) for catalogue in catalogues]
     shared = sorted(set.intersection(*names)) if names else []
     return _matching("|".join(COLUMN_NAMES.values()), shared)
 
