@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from skysift.selection.promise import Census, Promise
 
 import skysift
-from skysift.selection.promise import Census, Promise
 from skysift_demo.photometry import simulate_photometry
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from skysift.extremes import has_unseen_gaps, learn_gaps, learn_ranges, out_of_range
 from skysift.learning import State
 from skysift.stars import Stars
+from skysift.telltales import Telltale, learn_telltales
 
 OUTSIDE = -1
 """The region of a star that lies in none."""
@@ -53,8 +55,23 @@ class Domain:
         members = [np.append(distance[region == one], typical) for one in range(len(state["centres"]))]
         state["radius"] = REACH * np.array([max(np.quantile(own, 0.9), typical, 1e-3) for own in members])
         state["residual"] = max(1.5 * float(np.quantile(residual, 0.99)), 1.0)
-        state["patterns"] = np.unique(_missing_pattern(stars))
-        return cls(state | {"points": points, "regions": cls(state).locate(stars)[1]})
+        ranges, beyond_the_others = learn_ranges(stars.matrix, state["scale"], classes)
+        state |= {**ranges, **learn_gaps(stars), **learn_telltales(stars)}
+        regions = cls(state).locate(stars)[1]
+        # A labelled star stands for new ones like it, so it gets no credit for having set the range itself.
+        regions[beyond_the_others] = OUTSIDE
+        return cls(state | {"points": points, "regions": regions})
+
+    @classmethod
+    def load(cls, state: State, labelled: Stars) -> "Domain":
+        """The first model files say nothing of gaps and telltales, but hold the stars to learn them from."""
+        if "telltales" in state:
+            return cls(state)
+        return cls({**state, **learn_gaps(labelled), **learn_telltales(labelled)})
+
+    @property
+    def telltales(self) -> list[Telltale]:
+        return [Telltale(**one) for one in self.state["telltales"]]
 
     def project(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place on the axes, and its distance from the space that they span."""
@@ -66,13 +83,17 @@ class Domain:
         """The stars with their flags, and the region of each."""
         state, regions = self.state, np.empty(len(stars), np.int8)
         for start in range(0, len(stars), BLOCK):
-            points, residual = self.project(stars.matrix[start : start + BLOCK])
+            features = stars.matrix[start : start + BLOCK]
+            points, residual = self.project(features)
             region, distance = _nearest(points, state["centres"])
             inside = (distance <= state["radius"][region]) & (residual <= state["residual"])
+            inside &= ~out_of_range(features, state)
             regions[start : start + BLOCK] = np.where(inside, region, OUTSIDE)
-        unseen = ~np.isin(_missing_pattern(stars), state["patterns"])
+        unseen = has_unseen_gaps(stars, state)
         stars = stars.flag("outside_domain", regions == OUTSIDE).flag("unseen_missing_bands", unseen)
         regions[unseen] = OUTSIDE
+        for telltale in self.telltales:
+            stars = stars.flag(telltale.flag, telltale.rows(stars))
         return stars, regions
 
 
@@ -134,10 +155,3 @@ def _nearest(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def _squared(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows)
-
-
-def _missing_pattern(stars: Stars) -> np.ndarray:
-    pattern = np.zeros(len(stars), np.uint64)
-    for name in (*stars.bands, *stars.colours):
-        pattern = pattern * np.uint64(3) + np.isnan(stars.columns[name])
-    return pattern

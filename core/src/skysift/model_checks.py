@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from skysift.learning import State
+from skysift.telltales import Telltale
 from skysift.training import HELD_OUT
 
 
@@ -36,8 +37,15 @@ def inconsistencies(state: State, folds: int, learning_steps: int) -> Iterator[s
         (domain, {"middle": (features,), "scale": (features,), "axes": (features, axes)}),
         (domain, {"whitening": (axes, axes), "centres": (regions, axes), "radius": (regions,)}),
         (domain, {"points": (rows, axes), "regions": (rows,), "residual": ()}),
-        (domain, {"patterns": (len(domain["patterns"]),)}),
     ]
+    # The first release wrote neither the ranges nor the gaps.
+    bands = len(training["bands"]) + len(training["colours"])
+    if "lowest" in domain:
+        shapes.append((domain, {"lowest": (features,), "highest": (features,)}))
+    if "telltales" in domain:
+        shapes.append((domain, {"bands_with_gaps": (bands,), "most_gaps": ()}))
+        if any(len(Telltale(**one).counts) != classes for one in domain["telltales"]):
+            yield "a telltale has no count for some class"
     for part, expected in shapes:
         for name, shape in expected.items():
             if not _is_numeric(part[name], shape):

@@ -198,8 +198,7 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
         pool_source=choose("source", Source, pool_options, "pool", Pool.model_fields),
         augment=optional("augment", "resampler", Augmenter),
         features=tuple(
-            _choose_step(step, f"features.{at}", source.component)
-            for at, step in enumerate(steps)
+            _choose_step(step, f"features.{at}", source.component) for at, step in enumerate(steps)
         ),
         resampler=optional("resampler", "resampler", Resampler),
         graph=optional("graph", "graph", GraphBuilder, model.component.default_graph),

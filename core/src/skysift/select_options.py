@@ -14,17 +14,17 @@ class Select(Component):
     """A list obeys each of `purity`, `top` and `margin` that is given. With none, it is the top 100."""
 
     purity: float | None = Field(None, gt=0, lt=1)
-    """The share of the new candidates that should be real, such as 0.8."""
+    """The forecast share of new candidates that are real, such as 0.8. It takes confirmed negatives."""
     top: int | None = Field(None, ge=1, le=LONGEST_LIST)
     """How many candidates to list: the telescope's budget."""
     margin: float | None = None
     """Keep the stars whose logit margin is at least this."""
     prevalence: float | None = Field(None, gt=0, lt=1)
-    """The share of the pool's new stars that are positives. By default it is estimated."""
+    """The share of the pool's new stars that are positives. It can only make a forecast more cautious."""
     known: Inputs = ()
     """Lists of objects already known, matched by id or position. They never count as discoveries."""
     follow_up: Inputs = ()
-    """Results for a random part of the list: ids or positions, and a column `confirmed` of 1 or 0."""
+    """Verdicts on a random part of the list: ids or positions, and a column `confirmed` of 1 or 0."""
     positive: str | None = None
     """Among more than two classes, the one to search for. By default the rarest."""
     lowest: bool = False

@@ -74,6 +74,8 @@ class TrainedModel:
         # The labelled stars are remembered as the fixed steps left them, dereddened perhaps.
         corrected = _with_rows(ledger, rows, stars)
         ledger, known = self._recognise(corrected, ledger)
+        if self.recipe.pool_source.name != self.recipe.source.name:
+            ledger = ledger.flag("other_source", np.ones(len(ledger), bool))
         region = np.zeros(len(ledger), np.int8)
         if len(rows):
             transformed = [member.transform(stars) for member in self.members]
@@ -154,6 +156,7 @@ class TrainedModel:
         summary = {
             "metrics": self.metrics,
             "task": self.task.kind,
+            "background": self.has_background,
             "protocol": f"a {options.holdout:.0%} hold-out" if options.holdout else folds,
             "stars": len(np.unique(self.training.identity)),
             "classes": {name: int((y == at).sum()) for at, name in enumerate(self.task.classes)},
@@ -181,13 +184,14 @@ class TrainedModel:
         recipe, task = stored_recipe(state["recipe"]), Task(tuple(state["classes"]))
         for problem in inconsistencies(state, recipe.evaluate.folds, len(split_steps(recipe)[1])):
             raise InputError(f"damaged ({problem}). Restore the file or train again.")
+        training = Training.load(state["training"], isinstance(recipe.source.component, CatalogueSource))
         return cls(
             recipe=recipe,
             task=task,
             members=[Member(recipe, task, member) for member in state["members"]],
             calibration=Calibration(task, state["calibration"]),
-            domain=Domain(state["domain"]),
-            training=Training.load(state["training"], isinstance(recipe.source.component, CatalogueSource)),
+            domain=Domain.load(state["domain"], training.stars),
+            training=training,
             provenance=state["provenance"],
         )
 

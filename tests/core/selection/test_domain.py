@@ -36,3 +36,20 @@ def test_constant_and_blank_features_do_no_harm(odd):
     features = np.column_stack([np.linspace(0, 1, 10), np.full(10, odd)])
     assert outside(features, np.array([[0.5, odd], [1e30, odd]])).tolist() == [False, True]
     assert not outside(np.full((10, 1), odd), np.full((2, 1), odd)).any()
+
+
+@pytest.mark.parametrize("features", [3, 12, 40])
+def test_a_pool_beyond_the_range_of_one_feature_is_outside(features):
+    random = np.random.default_rng(0)
+    labelled, pool = random.normal(size=(1000, features)), random.normal(size=(3000, features))
+    assert outside(labelled, pool).mean() < 0.015
+    # 299 of 300 stars now exceed the highest labelled value.
+    pool[:, 1] += labelled[:, 1].max() + 2.71
+    assert outside(labelled, pool).mean() > 0.9
+
+
+def test_labelled_stars_are_outside_about_as_often_as_new_ones_like_them():
+    random = np.random.default_rng(0)
+    labelled, pool = random.standard_t(5, (10_000, 30)), random.standard_t(5, (50_000, 30))
+    among_labelled = (Domain.learn(stars(labelled)).state["regions"] == OUTSIDE).mean()
+    assert among_labelled == pytest.approx(outside(labelled, pool).mean(), rel=0.5)

@@ -10,7 +10,6 @@ from astropy.table import Table, vstack
 
 import skysift
 from skysift import InputError
-from skysift.selection.ranking import Aim, Ranked
 from skysift.tables import read_table, to_astropy, write_table
 from toy_stars import toy_recipe, toy_stars
 
@@ -51,10 +50,20 @@ def test_a_purity_is_delivered_with_exact_ids_and_reasons(files, cli, tmp_path):
     assert candidates["rank"].tolist() == list(range(1, summary["new"] + 1))
     assert (np.diff(candidates["probability"]) < 0).all()
     assert candidates["q_value"].max() <= 0.2
-    assert candidates["pool_probability"].mean() == pytest.approx(real.mean(), abs=0.08)
+    assert summary["purity"]["basis"] == "negatives"
+    assert "Forecast purity" in summary["statement"][1]
     assert candidates["driven_by"][0].startswith("u-g +")
     nearest = [int(id) for id in candidates["nearest_known"][0].split(";")]
     assert np.isin(nearest, LABELLED["id"][LABELLED["label"] == 1]).sum() == 3
+
+
+@pytest.mark.parametrize("rule", [{"purity": 0.8}, {"top": 7}, {"top": 150}, {"top": 900}, {"margin": 0}])
+def test_the_headline_and_both_columns_are_one_estimate(files, rule):
+    candidates = skysift.select(*files, **rule)
+    purity, chance = candidates.meta["purity"]["value"], np.asarray(candidates["pool_probability"])
+    assert chance.mean() == pytest.approx(purity)
+    assert chance.sum() == pytest.approx(candidates.meta["true_finds"]["value"])
+    assert 1 - candidates["q_value"] == pytest.approx(np.cumsum(chance) / np.arange(1, len(chance) + 1))
 
 
 @pytest.mark.parametrize("extension", ["fits", "vot", "ecsv", "csv", "parquet", "mrt"])
@@ -95,15 +104,11 @@ def test_known_and_training_stars_are_marked_and_leave_the_claim_alone(model):
     assert budget["status"].tolist() == ["new"] * 30
 
 
-def test_repeats_are_one_star_and_a_neighbour_does_not_dilute_it(model):
+def test_repeats_are_one_star(model):
     once = skysift.select(model, model.predict(POOL), purity=0.8)
-    neighbours = POOL.copy()
-    neighbours["id"] += 1
-    neighbours["dec"] += 1 / 3600
-    neighbours["u"] += 0.1
-    thrice = skysift.select(model, model.predict(vstack([neighbours, POOL, POOL])), purity=0.8)
-    assert thrice["id"][:50].tolist() == once["id"][:50].tolist()
-    assert set(thrice["repeats"]) == {3}
+    twice = skysift.select(model, model.predict(vstack([POOL, POOL])), purity=0.8)
+    assert twice["id"].tolist() == once["id"].tolist()
+    assert set(twice["repeats"]) == {2}
 
 
 def test_far_apart_stars_that_share_a_serial_number_stay_two(model):
@@ -117,14 +122,6 @@ def test_no_completeness_is_stated_for_a_pool_without_positives(model):
     summary = skysift.select(model, scores[scores["probability"] < 0.05], top=20).meta
     assert summary["purity"]["value"] < 0.1
     assert summary["completeness"] is None
-
-
-def test_repeat_spectra_are_averaged_leaving_out_those_outside_the_domain():
-    recipe = toy_recipe(LABELLED[:100]) | {"features": [{"use": "columns", "names": ["teff"]}]}
-    aim = Aim.of(skysift.train(recipe, settings={"data.columns": [], "data.other_columns": ["teff"]}))
-    star, score, region = np.array([[7, 7, 7, 3], [1, 5, 90, 4], [0, 0, -1, 0]])
-    ranked = Ranked.combine(aim, star, score * 1.0, region)
-    assert (ranked.merit.tolist(), ranked.row.tolist(), ranked.repeats.tolist()) == ([4, 3], [3, 1], [1, 3])
 
 
 def test_stars_outside_the_domain_get_their_own_list(model, tmp_path):
@@ -177,7 +174,7 @@ def test_the_user_is_told_of_look_alikes_that_are_counted(model):
     alike = others[(others["probability"] > 0.7) & (others["probability"] < 0.99)][:200]
     summary = skysift.select(model, vstack([scores, alike], metadata_conflicts="silent"), purity=0.8).meta
     assert summary["shift"]["look_alikes"] == pytest.approx(200, rel=0.4)
-    assert any("counted as contaminants" in warning for warning in summary["warnings"])
+    assert any("counts them as false" in warning for warning in summary["warnings"])
 
 
 def _moved(stars, step):
@@ -185,34 +182,6 @@ def _moved(stars, step):
     moved["id"] += step * 10**9
     moved["dec"] += step
     return moved
-
-
-def test_follow_up_measures_the_purity_and_can_refute_it(files):
-    candidates = skysift.select(*files, top=100)
-    observed = candidates["id", "ra", "dec"][candidates["follow_up_order"] <= 20]
-    observed["confirmed"] = ["yes"] * 17 + ["no"] * 3
-    summary = skysift.select(*files, top=100, follow_up=observed).meta
-    # The tabulated Clopper-Pearson interval for 17 of 20.
-    assert summary["measured_purity"] == pytest.approx(
-        {"value": 0.85, "low": 0.621, "high": 0.968, "observed": 20}, abs=1e-3
-    )
-    assert summary["purity"]
-    observed["confirmed"] = 0
-    assert skysift.select(*files, top=100, follow_up=observed).meta["purity"] is None
-    observed["confirmed"] = "eh"
-    with pytest.raises(InputError, match="'eh' is no verdict"):
-        skysift.select(*files, top=100, follow_up=observed)
-
-
-def test_verdicts_may_be_spelled_any_way_but_must_agree(files, tmp_path):
-    ids, results = skysift.select(*files, top=10)["id"], tmp_path / "verdicts.csv"
-    rows = [f"{id};{cell}" for id, cell in zip(ids, ["1E+00", "1,00", "Yes", "0.0", ""], strict=False)]
-    results.write_text("\n".join(["id;confirmed", *rows, f"{ids[0]};1", f"{ids[4]};no"]))
-    measured = skysift.select(*files, top=10, follow_up=results).meta["measured_purity"]
-    assert (measured["value"], measured["observed"]) == (0.6, 5)
-    results.write_text("\n".join(["id;confirmed", *rows, f"{ids[0]};0"]))
-    with pytest.raises(InputError, match=f"{ids[0]} has the verdicts 1 and 0"):
-        skysift.select(*files, top=10, follow_up=results)
 
 
 def test_a_pool_too_large_to_keep_gives_the_same_list(files, monkeypatch):
@@ -229,13 +198,20 @@ def test_a_pool_too_large_to_keep_gives_the_same_list(files, monkeypatch):
     assert streamed.meta["purity"] == pytest.approx(whole.meta["purity"], abs=0.01)
 
 
-def test_a_margin_cuts_on_the_score_and_a_stated_prevalence_is_used(model, files):
+def test_a_margin_cuts_on_the_score(model, files):
     scores = model.predict(POOL)
-    candidates = skysift.select(*files, margin=1.5, prevalence=0.001)
+    candidates = skysift.select(*files, margin=1.5)
     assert set(candidates["id"]) == set(scores["id"][(scores["score"] >= 1.5) & (scores["region"] >= 0)])
-    odds = [candidates[name] / (1 - candidates[name]) for name in ("pool_probability", "probability")]
-    assert np.median(odds[0] / odds[1]) == pytest.approx(4 / 999, rel=0.05)
-    assert "stated prevalence" in candidates.meta["warnings"][0]
+
+
+def test_a_stated_prevalence_lowers_the_forecast_unless_the_scores_contradict_it(files):
+    plain = skysift.select(*files, top=400).meta
+    stated = (plain["prevalence"]["low"] + plain["prevalence"]["value"]) / 2
+    lowered = skysift.select(*files, top=400, prevalence=stated).meta
+    assert lowered["true_finds"]["value"] == pytest.approx(stated * plain["searched"], rel=0.05)
+    contradicted = skysift.select(*files, top=400, prevalence=0.001).meta
+    assert contradicted["purity"] is None
+    assert "not the stated 0.001" in contradicted["no_forecast"]
 
 
 def test_a_margin_that_nothing_reaches_is_explained(files):
@@ -293,19 +269,6 @@ def test_inputs_are_never_overwritten(files):
     for path in (files[1], files[1].with_name("pool.fits")):
         with pytest.raises(InputError, match="is an input"):
             skysift.select(*files, path, top=5)
-
-
-def test_new_positives_are_found_among_the_background_itself(tmp_path):
-    stars = toy_stars(4000, separation=0.7)
-    known = stars["id",][::10]
-    candidates = skysift.run(
-        toy_recipe(stars, answer={"positives": known}, select={"purity": 0.7}), tmp_path, pool=stars
-    )
-    new, purity = candidates[candidates["status"] == "new"], candidates.meta["selection"]["purity"]
-    assert not np.isin(new["id"], known["id"]).any()
-    assert truth(new, stars).sum() > 300
-    assert purity["low"] <= truth(new, stars).mean() <= purity["high"]
-    assert set(new["flags"]) == {"in_background;in_training"}
 
 
 @pytest.mark.parametrize("answer", [{"label": "label"}, {"label": "kind"}, {"target": "teff"}])

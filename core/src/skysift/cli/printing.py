@@ -39,7 +39,11 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         else:
             say(f"Graph {name.replace('_', ' ')}: {_cell(value)}")
     mix = ", at the labelled stars' mix of classes" if summary["classes"] else ""
-    say(f"\nOn unseen stars ({summary['protocol']}){mix}:")
+    if summary["background"]:
+        say(f"\nHow unseen known stars rank against the background ({summary['protocol']}).")
+        say("These compare models. They are no purity, as real stars in the background count as errors:")
+    else:
+        say(f"\nOn unseen stars ({summary['protocol']}){mix}:")
     print_rows(
         ["metric", "value", "95% interval"],
         [

@@ -10,14 +10,26 @@ from skysift.cli import SetOption, parse_settings, print_rows, say
 from skysift.selection.result import Selection, outside_path
 from skysift.selection.verb import make_selection
 
-SHOWN = ("rank", "id", "ra", "dec", "class", "value", "pool_probability", "q_value", "status", "driven_by")
+SHOWN = (
+    "rank",
+    "id",
+    "ra",
+    "dec",
+    "class",
+    "value",
+    "score",
+    "pool_probability",
+    "q_value",
+    "status",
+    "driven_by",
+)
 
 
 def select(
     model: Annotated[Path, typer.Argument(help="A file from `skysift train`.")],
     scores: Annotated[Path, typer.Argument(help="A table from `skysift predict`.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The table of candidates to write.")],
-    purity: Annotated[float | None, typer.Option(help="The share that should be real, such as 0.8.")] = None,
+    purity: Annotated[float | None, typer.Option(help="The purity to forecast, such as 0.8.")] = None,
     top: Annotated[int | None, typer.Option(help="Or how many stars to list.")] = None,
     prevalence: Annotated[float | None, typer.Option(help="The pool's share of positives, if known.")] = None,
     known: Annotated[list[Path] | None, typer.Option(help="Objects already known. Repeatable.")] = None,
@@ -25,7 +37,7 @@ def select(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     settings: SetOption = None,
 ) -> None:
-    """Choose candidates from a pool's scores, and say how pure and how complete the list is."""
+    """Choose candidates from a pool's scores, and say what is known of their purity."""
     options = {"purity": purity, "top": top, "prevalence": prevalence, "known": known, "follow_up": follow_up}
     selection = make_selection(model, scores, output, parse_settings(settings), options)
     if as_json:
@@ -48,4 +60,4 @@ def print_selection(selection: Selection) -> None:
 
 
 def _short(name: str, value: object) -> object:
-    return f"{value:.3f}" if name in ("pool_probability", "q_value") and value is not None else value
+    return f"{value:.3f}" if name in ("score", "pool_probability", "q_value") and value is not None else value

@@ -1,46 +1,104 @@
 """The purity that the telescope measured."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from math import comb
 
 import numpy as np
-from scipy.special import betaincinv
 
-from skysift.components import Source
+from skysift.binomial import clopper_pearson
 from skysift.errors import InputError
-from skysift.identity import StarIndex
-from skysift.stars import Stars
-from skysift.tables import Input, name_of, open_catalogues, text
+from skysift.identity import match_list
+from skysift.selection.intervals import Estimate
+from skysift.selection.pool import Pool
+from skysift.selection.ranking import Aim
+from skysift.tables import name_of
+from skysift.verdicts import read_verdicts
 
-WORDS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
+# Verdicts on this many random candidates measure any list's purity to within 0.19.
+ADVISED = 30
+# The chance that stars which the user drew at random are taken for a choice.
+SIGNIFICANCE = 0.01
 
 
-def measure_purity(listed: Stars, results: Sequence[Input], source: Source) -> dict[str, Any] | None:
-    """From the listed stars that have a verdict. They must be a random part."""
-    observed = Stars.concatenate([source.read_list(one) for one in results])
-    verdict = np.concatenate([_verdicts(one) for one in results])
-    real, false = (StarIndex(observed.take(verdict == one)).find(listed) >= 0 for one in (1, 0))
-    if both := listed.id.filter(real & false).to_pylist():
+@dataclass(frozen=True)
+class FollowUp:
+    """What the verdicts say of one list."""
+
+    observed: int
+    confirmed: int
+    measured: Estimate | None
+    """The list's purity. None where the observed stars are not a random part of it."""
+    sample: int
+    """How many of the observed stars the measurement rests on."""
+
+    @property
+    def highest_purity(self) -> float:
+        """Stars that were chosen flatter a list, so even they can show that a forecast is too high."""
+        return (
+            self.measured.high if self.measured else float(clopper_pearson(self.confirmed, self.observed)[1])
+        )
+
+
+def follow_up_order(length: int, seed: int) -> np.ndarray:
+    """A random place, from 1, for each star of a list."""
+    return np.random.default_rng(seed).permutation(length) + 1
+
+
+def read_follow_up(aim: Aim, pool: Pool, chosen: np.ndarray, order: np.ndarray) -> FollowUp | None:
+    """`chosen` are the places of the new candidates, best first. None if no verdict is for one of them."""
+    recipe = aim.model.recipe
+    rejected, confirmed = np.zeros((2, len(pool.known)), bool)
+    for file in recipe.select.follow_up:
+        stars, verdicts = read_verdicts(file, recipe.pool_source.component)
+        for verdict, places in enumerate([rejected, confirmed]):
+            some = stars.take(verdicts == verdict)
+            match = match_list(some, pool.identities, pool.ranked.place, name_of(file))
+            match.refuse_ambiguous(some, name_of(file))
+            places |= pool.ranked.any_row(match.rows)
+    real, false = confirmed[chosen], rejected[chosen]
+    if both := pool.identities.id.take(pool.ranked.row[chosen[real & false]]).to_pylist():
         raise InputError(f"select.follow_up: star {both[0]} has the verdicts 1 and 0. Keep the right one.")
-    return _clopper_pearson(int(real.sum()), int(false.sum()), len(listed)) if (real | false).any() else None
+    if not (observed := real | false).any():
+        return None
+    # If the confirmed stars have since trained the model or become known, only the rejected ones are left.
+    sample = _random_part(observed, order, only_in_order=bool((confirmed & pool.known).any()))
+    measured = _purity(real, false, sample) if sample.any() else None
+    return FollowUp(int(observed.sum()), int(real.sum()), measured, int(sample.sum()))
 
 
-def _clopper_pearson(real: int, false: int, listed: int) -> dict[str, Any]:
-    low = max(betaincinv(real, false + 1, 0.025) if real else 0, real / listed)
-    high = min(betaincinv(real + 1, false, 0.975) if false else 1, 1 - false / listed)
-    return {"value": real / (real + false), "low": float(low), "high": float(high), "observed": real + false}
+def _random_part(observed: np.ndarray, order: np.ndarray, only_in_order: bool) -> np.ndarray:
+    """Which of the observed stars are a random sample of the list."""
+    if observed.all():
+        return observed
+    in_order = _start_of_order(observed, order)
+    # The others may be the user's own random draw, or follow a star that the weather hid.
+    others = observed[~in_order]
+    return observed if others.any() and not only_in_order and _spread_evenly(others) else in_order
 
 
-def _verdicts(results: Input) -> np.ndarray:
-    cells = []
-    for catalogue in open_catalogues([results]):
-        name = catalogue.find("confirmed", "label") or catalogue.require("confirmed")
-        cells += text(catalogue.read([name])[name]).to_pylist()
-    verdicts = np.full(len(cells), np.nan)
-    for row, cell in enumerate(cells):
-        with suppress(ValueError):
-            verdicts[row] = float(WORDS.get(cell.lower(), cell.replace(",", "."))) if cell else np.nan
-        if cell and verdicts[row] not in (0, 1):
-            raise InputError(f"{name_of(results)}: {cell!r} is no verdict. Write 1, 0, or leave it blank.")
-    return verdicts
+def _start_of_order(observed: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The stars that were observed in `follow_up_order`, from its start to the first that was not."""
+    run = int(order[~observed].min()) - 1
+    # Stars that were chosen for their rank can include the first few of the order by coincidence.
+    coincidence = comb(int(observed.sum()), run) / comb(len(order), run)
+    return (order <= run) & (coincidence < SIGNIFICANCE and not _are_the_best(observed))
+
+
+def _spread_evenly(observed: np.ndarray) -> bool:
+    """Whether the observed stars lie along the list as a random draw would, by the rank-sum test."""
+    from scipy.stats import mannwhitneyu
+
+    chance = mannwhitneyu(np.flatnonzero(observed), np.flatnonzero(~observed)).pvalue
+    # A star or two cannot fail that test, even if they are the very best.
+    return chance >= SIGNIFICANCE and not _are_the_best(observed)
+
+
+def _are_the_best(observed: np.ndarray) -> bool:
+    return bool(observed[: observed.sum()].all())
+
+
+def _purity(real: np.ndarray, false: np.ndarray, sample: np.ndarray) -> Estimate:
+    """The sample's share with its exact interval, kept within what all the verdicts have settled."""
+    hits, trials = real[sample].sum(), sample.sum()
+    value, low, high = np.clip([hits / trials, *clopper_pearson(hits, trials)], real.mean(), 1 - false.mean())
+    return Estimate(float(value), float(low), float(high))

@@ -13,8 +13,8 @@ from skysift.domain import OUTSIDE
 from skysift.errors import InputError
 from skysift.identity import distinct_stars, refuse_wholesale_conflict
 from skysift.select_options import LONGEST_LIST
+from skysift.selection.census import Census
 from skysift.selection.known import recognise
-from skysift.selection.promise import Census
 from skysift.selection.ranking import Aim, Ranked
 from skysift.stars import Stars
 from skysift.tables import Catalogue, identifiers, note_of, numbers
@@ -38,14 +38,16 @@ class Pool:
     rest: Census
     tally: Counter[str]
     """Of all the rows: how many were `scored` and `unscored`."""
+    flagged: Counter[str]
+    """Of the scored rows that are no labelled star: how many there are, under "", and with each telltale."""
     warnings: list[str]
     notes: list[str] = field(default_factory=list)
     """How many objects of each known list matched."""
 
     @classmethod
     def read(cls, aim: Aim, scores: Catalogue) -> "Pool":
-        tally = Counter[str]()
-        rows, rest = _best_and_rest(_scored_rows(aim, scores, tally))
+        tally, flagged = Counter[str](), Counter[str]()
+        rows, rest = _best_and_rest(_scored_rows(aim, scores, tally, flagged))
         ids = rows["id"].combine_chunks()
         # Where the column's description survived, so did its type. In a CSV, ids are all text.
         if not rows.field("id").metadata or pa.types.is_floating(ids.type):
@@ -58,14 +60,20 @@ class Pool:
         )
         positions = [name for name in ("ra", "dec") if name in rows.column_names]
         columns = {name: numbers(rows[name], f"{scores.name}: {name}") for name in positions}
-        identities = Stars(ids, columns, visits=aim.model.training.stars.visits)
+        flags = {"coarse_position": has_flag(rows["flags"], "coarse_position")}
+        identities = Stars(ids, columns, flags=flags, visits=aim.model.training.stars.visits)
         # Row numbers do not tell stars apart. They stay in `identities`, as verdict files quote them.
         stars = replace(identities, numbered=note_of(rows.field("id"), "description") == ROW_NUMBER)
         signatures = _signatures(rows, stars, scores.name)
         star = distinct_stars(stars, signatures)
         ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
         known = recognise(aim.model, stars, signatures, ranked.place, np.flatnonzero(rows["trained"]))
-        return cls(rows, identities, ranked, known.known_as, rest, tally, known.warnings, known.notes)
+        return cls(
+            rows, identities, ranked, known.known_as, rest, tally, flagged, known.warnings, known.notes
+        )
+
+    def share_flagged(self, flag: str) -> float:
+        return self.flagged[flag] / max(self.flagged[""], 1)
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -73,7 +81,7 @@ class Pool:
 
     @cached_property
     def new(self) -> np.ndarray:
-        """The places of the stars that may be promised: not known, and inside the domain."""
+        """The places of the stars that may be candidates: not known, and inside the domain."""
         return np.flatnonzero(~self.known & (self.ranked.region != OUTSIDE))
 
     @cached_property
@@ -84,10 +92,10 @@ class Pool:
     @cached_property
     def not_searched(self) -> dict[str, int]:
         """The rows that are no new star inside the domain."""
-        repeats, unknown = len(self.rows) - len(self.known), int(self.census.stars.sum())
+        repeats, unknown = len(self.rows) - len(self.known), self.census.size
         return {
             "known": self.tally["scored"] - repeats - unknown,
-            "outside_domain": unknown - int(self.census.inside.stars.sum()),
+            "outside_domain": unknown - self.census.inside.size,
             "repeats": repeats,
             "unscored": self.tally["unscored"],
         }
@@ -100,7 +108,9 @@ def _signatures(rows: pa.Table, stars: Stars, place: str) -> np.ndarray | None:
     return None if stars.visits else rows["merit"].to_numpy()
 
 
-def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[pa.Table]:
+def _scored_rows(
+    aim: Aim, scores: Catalogue, tally: Counter[str], flagged: Counter[str]
+) -> Iterator[pa.Table]:
     names, needed = scores.schema.names, ["id", "flags", *aim.columns, "region"]
     if missing := [name for name in needed if name not in names]:
         raise InputError(
@@ -112,16 +122,21 @@ def _scored_rows(aim: Aim, scores: Catalogue, tally: Counter[str]) -> Iterator[p
             f"{scores.name}: another model made these scores. Run `skysift predict` with this one."
         )
     regions = np.arange(len(aim.model.domain.state["centres"]))
+    telltales = [telltale.flag for telltale in aim.model.domain.telltales]
     for table in scores.tables([*needed, *(name for name in ("ra", "dec", "signature") if name in names)]):
         flags = table["flags"].cast(pa.string()).fill_null("")
         may_be_new = has_flag(flags, "in_background") | has_flag(flags, "near_training")
         merit = aim.merit(aim.read(table, scores.name))
         tally.update(scored=int((~np.isnan(merit)).sum()), unscored=int(np.isnan(merit).sum()))
+        trained = has_flag(flags, "in_training") & ~may_be_new
+        unlabelled = ~trained & ~np.isnan(merit)
+        flagged[""] += int(unlabelled.sum())
+        flagged.update({one: int(has_flag(flags, one)[unlabelled].sum()) for one in telltales})
         region = numbers(table["region"], f"{scores.name}: region")
         yield (
             table.drop_columns(["flags", "region"])
             .append_column("flags", flags)
-            .append_column("trained", [has_flag(flags, "in_training") & ~may_be_new])
+            .append_column("trained", [trained])
             .append_column("merit", [merit])
             .append_column("region", [np.where(np.isin(region, regions), region, OUTSIDE).astype(np.int8)])
             .filter(~np.isnan(merit))

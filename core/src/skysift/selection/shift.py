@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.special import betainc
 
-FALSE_ALARMS = 0.02
+# The chance that some region of a pool that is like the labelled stars is called overfull, at one cut.
+FALSE_ALARMS = 0.01
 
 
-def unexplained(counts: list[np.ndarray], stands_for: float) -> float:
-    """The share of some pool stars that no mixture of the labelled ones explains: an effect size.
+def unexplained(counts: list[np.ndarray], stands_for: float) -> np.ndarray:
+    """For each region, its stars that no mixture of the labelled ones explains, as a share of the pool.
 
     `counts` are the pool's, the positives' and the negatives' in each region; a negative stands for
     `stands_for` in the pool. An excess counts only if chance, in either sample, could not have made it.
@@ -23,5 +24,5 @@ def unexplained(counts: list[np.ndarray], stands_for: float) -> float:
         crowded = explained & (chance < FALSE_ALARMS / ((pool > 0).sum() or 1))
         if not crowded.any():
             excess = pool - scale * positives - stands_for * negatives
-            return float(excess[~explained].sum() / max(pool.sum(), 1))
+            return np.where(explained, 0, excess) / max(pool.sum(), 1)
         explained &= ~crowded

@@ -4,87 +4,119 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from skysift.select_options import Select
-from skysift.selection.evidence import INSEPARABLE
+from skysift.selection.follow_up import ADVISED
+
+Summary = Mapping[str, Any]
 
 
-def statement(summary: Mapping[str, Any]) -> Iterator[str]:
+def statement(summary: Summary) -> Iterator[str]:
     """The answer first."""
+    yield from _the_list(summary)
+    yield from _its_purity(summary)
+    if completeness := summary["completeness"]:
+        yield (
+            f"Completeness {_span(completeness, '.2f')}: the share of the pool's real stars that are listed, "
+            "if they are like your known ones."
+        )
+    if summary["prevalence"]:
+        per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
+        yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
+    if any(summary[figure] for figure in ("purity", "completeness", "prevalence")):
+        yield "The ranges in brackets are 95% intervals."
+    yield from _other_stars(summary)
+
+
+def cautions(summary: Summary, options: Select) -> Iterator[str]:
+    purity, negatives, shift = summary["purity"], summary["negatives"], summary["shift"]
+    if purity and purity["basis"] == "negatives":
+        if negatives["needed"] or (negatives["above_cut"] < 3 and purity["high"] - purity["low"] > 0.5):
+            more = f"About {negatives['needed']:,}" if negatives["needed"] else "More"
+            yield (
+                f"The forecast rests on {negatives['above_cut']} of {negatives['count']:,} labelled "
+                f"negatives above the cut, so go by its interval. {more} negatives would narrow it."
+            )
+        if shift["look_alikes"]:
+            yield (
+                f"The pool has about {shift['look_alikes']:,} more well-scoring stars than its very best "
+                "ones imply. They may be look-alikes that the model never saw, so the forecast counts them "
+                "as false. If they are real, the list is purer than forecast."
+            )
+        if shift["pool"] > 0.1:
+            yield (
+                f"{shift['pool']:.0%} of the pool is unlike your labelled stars. Those stars score too low "
+                "to matter to this list, but might to a longer one."
+            )
+    if options.prevalence and negatives and negatives["kind"] == "background":
+        yield "select.prevalence is not used, as it cannot make a forecast from unlabelled background."
+
+
+def _the_list(summary: Summary) -> Iterator[str]:
     new, searched = summary["new"], summary["searched"]
-    refused = summary["rule"] == "purity" and not new
     kind = f" {summary['searched_for']}" if summary["searched_for"] not in (None, "positive") else ""
-    if refused:
-        yield f"No list of purity {summary['asked']:g} can be promised among {_count(searched, 'new star')}."
+    if summary["rule"] == "purity" and not new:
+        yield f"No list of purity {summary['asked']:g} can be forecast among {_count(searched, 'new star')}."
     elif new and not searched:
         yield f"No star could be searched. The {new:,} listed score best, but are outside the domain."
     else:
         yield f"{_count(new, f'new{kind} candidate')} among {_count(searched, 'star')} searched."
     if summary["rule"] == "margin" and not new:
-        yield f"None reaches the margin of {summary['asked']:g}. Lower select.margin, or ask for a purity."
-    if summary["purity"]:
-        complete = summary["completeness"] and f", at completeness {_span(summary['completeness'], '.2f')}"
+        yield f"None reaches the margin of {summary['asked']:g}. Lower select.margin, or set select.top."
+
+
+def _its_purity(summary: Summary) -> Iterator[str]:
+    purity, follow_up, measured = summary["purity"], summary["follow_up"], summary["measured_purity"]
+    finds = purity and f"about {_span(summary['true_finds'], ',.0f')} of the candidates are real"
+    if measured:
+        verdicts = _count(measured["observed"], "verdict")
+        yield f"Measured purity {_span(purity, '.2f')}, from {verdicts}: {finds}."
+    elif purity:
+        yield f"Forecast purity {_span(purity, '.2f')}, from your confirmed negatives: {finds}."
+    elif summary["no_forecast"]:
+        yield f"No purity is stated: {summary['no_forecast']}."
+    if follow_up and not measured:
         yield (
-            f"Expected purity {_span(summary['purity'], '.2f')}: {_span(summary['true_finds'], ',.0f')} true "
-            f"finds{complete or ''}. Intervals are 95%."
+            f"You confirmed {follow_up['confirmed']:,} of the {_count(follow_up['observed'], 'candidate')} "
+            "observed. They are not a random part of the list, so they measure only themselves. Observe "
+            "stars in follow_up_order to measure the list."
         )
-    if measured := summary["measured_purity"]:
-        yield f"Measured purity {_span(measured, '.2f')}, from {_count(measured['observed'], 'star')}."
-    if summary["shift"] and summary["shift"]["contradicts"]:
+    if summary["rule"] == "purity" and not summary["new"]:
+        yield from _instead_of_the_purity_asked(summary)
+    elif (
+        (advised := summary["verdicts_advised"]) and summary["searched"] and summary["new"] and not follow_up
+    ):
+        which = f"{advised} random candidates, those with follow_up_order 1 to {advised}"
         yield (
-            f"No purity is stated: {summary['shift']['list']:.0%} of the best-scoring stars are a shift "
-            "that the labelled stars do not account for, perhaps look-alikes that the model never saw. "
-            "Add such stars to the negatives, or take the top stars and follow up a random part."
+            f"To measure it, observe {which if advised < summary['new'] else 'the candidates'}, and give the "
+            "verdicts with --follow-up."
         )
-    elif refused and (negatives := summary["negatives"]):
-        count, needed, supported = negatives["count"], negatives["needed"], summary["supported"]
+
+
+def _instead_of_the_purity_asked(summary: Summary) -> Iterator[str]:
+    negatives, supported = summary["negatives"], summary["supported"]
+    if negatives and negatives["needed"]:
         yield (
-            f"The {count:,} labelled negatives are too few: this purity needs about {needed:,}."
-            if needed
-            else "Too many labelled negatives score as well as the pool's best stars."
+            f"The {negatives['count']:,} labelled negatives are too few: this purity needs about "
+            f"{negatives['needed']:,}."
         )
+    elif summary["searched"] and not summary["no_forecast"]:
+        yield "Too many labelled negatives score as well as the pool's best stars."
+    if supported:
+        yield f"Purity {supported['purity']:g} can be forecast for {_count(supported['stars'], 'star')}."
+    elif summary["searched"]:
         yield (
-            f"Purity {supported['purity']:g} can be supported, for {_count(supported['stars'], 'star')}."
-            if supported
-            else "No lower purity can be supported either. Asking for the top stars still ranks them."
+            "Ask for the best stars instead, with --top or select.top. To measure that list's purity, "
+            f"observe {ADVISED} random candidates from it, and give the verdicts with --follow-up."
         )
-    if summary["prevalence"]:
-        per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
-        yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
+
+
+def _other_stars(summary: Summary) -> Iterator[str]:
     if summary["known"]:
         yield f"Also listed: {_count(summary['known'], 'star')} already known or labelled, not discoveries."
     if summary["outside_domain"]:
         yield f"Set apart: {_count(summary['outside_domain'], 'well-scoring star')} outside the domain."
-    if rows := [
-        f"{count:,} {why.replace('_', ' ')}" for why, count in summary["not_searched"].items() if count
-    ]:
+    others = summary["not_searched"].items()
+    if rows := [f"{count:,} {why.replace('_', ' ')}" for why, count in others if count]:
         yield f"The pool's other rows: {', '.join(rows)}."
-
-
-def cautions(summary: Mapping[str, Any], options: Select) -> Iterator[str]:
-    prevalence, shift, stated = summary["prevalence"], summary["shift"], options.prevalence
-    purity, negatives = summary["purity"], summary["negatives"]
-    if purity and (
-        negatives["needed"] or (negatives["above_cut"] < 3 and purity["high"] - purity["low"] > 0.5)
-    ):
-        more = f"About {negatives['needed']:,}" if negatives["needed"] else "More"
-        yield (
-            f"The purity rests on {negatives['above_cut']} of {negatives['count']:,} labelled negatives "
-            f"above the cut, so go by its interval. {more} negatives would firm it up."
-        )
-    if purity and negatives["kind"] == "background":
-        best = f"at least {1 - INSEPARABLE:.0%} of the very best background stars are positives"
-        yield (
-            "The negatives are unlabelled background. The estimates assume that the known positives are "
-            f"typical of the hidden ones, and that {'these are as common as stated' if stated else best}."
-        )
-    if purity and shift["look_alikes"]:
-        yield (
-            f"About {shift['look_alikes']:,} well-scoring stars are more than the labelled ones explain, "
-            "perhaps look-alikes that the model never saw. They are counted as contaminants."
-        )
-    if stated and prevalence and not prevalence["low"] <= stated <= prevalence["high"]:
-        yield f"The scores do not bear out the stated prevalence of {stated:g}."
-    if shift and not shift["contradicts"] and shift["pool"] > 0.1:
-        yield f"The labelled stars account for the best of the pool, but not for {shift['pool']:.0%} of it."
 
 
 def _count(number: int, noun: str) -> str:

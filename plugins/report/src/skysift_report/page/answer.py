@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from skysift_report.scene import Scene
 from skysift_report.wording import counted, percent, rounded
@@ -34,14 +35,21 @@ def _for_classes(scene: Scene) -> list[Tile]:
         f"about {finds['value']:,.0f} real ({finds['low']:,.0f} to {finds['high']:,.0f})" if finds else "",
     )
     why_not = "The reason is below." if listed else "The list is empty."
-    found = [
-        count,
-        _share("How pure?", selection["purity"], "of them should be real", why_not),
-        _share("How complete?", selection["completeness"], "of the real ones are listed", why_not),
-    ]
     if measured := selection["measured_purity"]:
-        found.append(_share("At the telescope", measured, f"pure, from {measured['observed']:,} followed up"))
-    return found
+        basis = f"of them are real, as measured by {counted(measured['observed'], 'verdict')}"
+    else:
+        basis = "of them are forecast to be real"
+    complete = "of the real ones are listed, if they are like your known stars"
+    return [
+        count,
+        _share("How pure?", selection["purity"], basis, _next_step(selection) or why_not),
+        _share("How complete?", selection["completeness"], complete, why_not),
+    ]
+
+
+def _next_step(selection: Mapping[str, Any]) -> str:
+    advised = selection["new"] and selection["searched"] and selection["verdicts_advised"]
+    return f"Observe {counted(advised, 'random candidate')} to measure it." if advised else ""
 
 
 def _for_values(scene: Scene) -> list[Tile]:

@@ -16,8 +16,10 @@ MOST_ROWS = 500
 COLUMNS = {
     "rank": ("Rank", "d"),
     "id": ("Id", ""),
+    "score": ("Score", ".2f"),
     "pool_probability": ("Pool probability", ".3f"),
     "q_value": ("q-value", ".3f"),
+    "follow_up_order": ("Follow-up order", "d"),
     "class": ("Class", ""),
     "value": ("Value", "#.4g"),
     "value_low": ("Low", "#.4g"),

@@ -3,6 +3,7 @@
 import re
 import warnings
 from base64 import b64encode
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -17,7 +18,7 @@ from skysift_report.page.answer import tiles
 from skysift_report.page.figure_files import save
 from skysift_report.page.listing import listing
 from skysift_report.plots import diagrams, performance
-from skysift_report.plots.canvas import STYLE
+from skysift_report.plots.canvas import STYLE, Plot
 from skysift_report.plots.embedding import tsne
 from skysift_report.plots.font import font_families
 from skysift_report.plots.spectra import stacked_windows
@@ -32,6 +33,8 @@ FOR_CLASSES = (
     performance.completeness,
     tsne,
 )
+# Real stars hide in unlabelled background, so a count of its errors would be false.
+FOR_BACKGROUND = (performance.completeness,)
 FOR_VALUES = (performance.predicted_against_true, performance.error_with_depth, tsne)
 DIAGRAMS = (diagrams.colour_magnitude, diagrams.teff_logg, diagrams.sky)
 # The start of a TOML string, up to the last separator of a full path. The page is for sharing.
@@ -47,7 +50,7 @@ class HtmlReport(Output):
         style = STYLE | {"font.family": font_families()}
         with matplotlib.style.context(["default", style]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            checks = [draw(scene) for draw in (FOR_CLASSES if scene.task.classes else FOR_VALUES)]
+            checks = [draw(scene) for draw in _checks_for(scene)]
             places = [*(draw(scene) for draw in DIAGRAMS), stacked_windows(scene, windows)]
             images = {plot.name: save(plot, folder / "figures") for plot in [*checks, *places] if plot}
         page = _render(
@@ -60,6 +63,12 @@ class HtmlReport(Output):
             outside=listing(search.selection.outside),
         )
         (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _checks_for(scene: Scene) -> Sequence[Callable[[Scene], Plot | None]]:
+    if scene.model.has_background:
+        return FOR_BACKGROUND
+    return FOR_CLASSES if scene.task.classes else FOR_VALUES
 
 
 def _render(search: Search, **parts: Any) -> str:

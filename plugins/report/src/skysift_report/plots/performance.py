@@ -46,15 +46,15 @@ def precision_recall(scene: Scene) -> Plot:
         points = np.array([(point["completeness"], point["purity"]) for point in curve])
         axes.plot(*points.T, color=BLUE, linewidth=2, label=f"this pool{share or ''}")
         caption = (
-            "A longer list is more complete and less pure. The solid curve is the one that holds for your "
+            "A longer list is more complete and less pure. The solid curve is the forecast for your "
             "pool; in brackets is the share of each sample that belongs to the class sought."
         )
     else:
         caption = (
-            "No curve can be stated for this pool. This one holds only at the labelled stars' mix: "
+            "No curve is forecast for this pool. This one holds only at the labelled stars' mix: "
             "where a class is rarer, purity is lower."
         )
-    if selection["purity"] and selection["completeness"]:
+    if curve and selection["purity"] and selection["completeness"]:
         across, up = selection["completeness"], selection["purity"]
         axes.plot([across["low"], across["high"]], [up["value"]] * 2, color=VERMILION, linewidth=1)
         axes.plot([across["value"]] * 2, [up["low"], up["high"]], color=VERMILION, linewidth=1)

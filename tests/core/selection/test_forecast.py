@@ -1,0 +1,168 @@
+"""The statistics, on simulated scores whose truth is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import false_discovery_control
+
+from skysift.selection.census import Census
+from skysift.selection.claims import Evidence
+from skysift.selection.shift import unexplained
+
+
+def evidence_of(pool, positives, negatives, **options):
+    """All in one region, so that only the scores can tell of a shift."""
+    groups = -np.sort(-pool), positives, negatives
+    return Evidence(*(Census.of(one, np.zeros(len(one), int)) for one in groups), **options)
+
+
+def trial(seed, prevalence, separation=3.5, positives=300, negatives=4000, stars=6000, **options):
+    """The evidence, and which of the pool's stars are real, best first."""
+    random = np.random.default_rng(seed)
+    truth = random.random(stars) < prevalence
+    pool = random.normal(truth * separation)
+    labelled = random.normal(separation, size=positives), random.normal(size=negatives)
+    return evidence_of(pool, *labelled, **options), truth[np.argsort(-pool)]
+
+
+def covers(estimate, truth):
+    return estimate.low <= truth <= estimate.high
+
+
+def test_q_values_are_scipys_benjamini_hochberg_where_negatives_are_plenty():
+    evidence, _ = trial(0, 0.1, separation=2)
+    p_values = [(1 + (evidence.negatives.merit >= score).sum()) / 4001 for score in evidence.pool.merit]
+    adaptive = false_discovery_control(p_values) * (1 - evidence.counts.prevalence)
+    lengths = np.arange(500, 3000)
+    differences = abs(1 - evidence.forecast.finds(lengths) / lengths - adaptive[lengths - 1])
+    # The forecast smooths over the steps of the count.
+    assert differences.mean() < 0.015
+    assert differences.max() < 0.05
+
+
+@pytest.mark.parametrize(("prevalence", "asked"), [(0.01, 0.5), (0.02, 0.8), (0.1, 0.9)])
+def test_the_purity_asked_is_delivered_and_the_intervals_cover(prevalence, asked):
+    delivered, covered = [], []
+    for seed in range(20):
+        evidence, truth = trial(seed, prevalence)
+        claims = evidence.claims(len(truth), asked)
+        listed = truth[: claims.length]
+        delivered.append(listed.mean())
+        truths = listed.mean(), listed.sum() / truth.sum(), truth.mean()
+        covered.append([*map(covers, (claims.purity, claims.completeness, claims.prevalence), truths)])
+    assert asked - 0.03 < np.mean(delivered) < asked + 0.07
+    assert (np.mean(covered, axis=0) >= 0.85).all()
+
+
+def test_a_pool_without_positives_gets_no_list():
+    # Plain Benjamini-Hochberg at this level gives one about half of the time.
+    assert sum(trial(seed, 0)[0].claims(6000, 0.5).length > 0 for seed in range(20)) <= 1
+
+
+def test_probabilities_follow_bayes_at_the_pools_prevalence():
+    evidence, _ = trial(1, 0.1, separation=2, positives=20_000, negatives=50_000, stars=50_000)
+    # Unit Gaussians 2 apart have the likelihood ratio exp(2 x - 2).
+    scores = np.array([1.5, 2.0, 3.0])
+    odds = np.exp(2 * scores - 2) / 9
+    assert evidence.forecast.probability(scores) == pytest.approx(odds / (1 + odds), abs=0.06)
+
+
+def test_too_few_negatives_support_no_high_purity_and_the_number_needed_does():
+    few, _ = trial(2, 0.01, separation=6, negatives=200)
+    assert not few.claims(6000, 0.9).length
+    enough, _ = trial(2, 0.01, separation=6, negatives=few.forecast.negatives_needed(0.9))
+    assert enough.claims(6000, 0.9).length > 40
+
+
+def test_an_interval_that_says_nothing_is_not_stated():
+    # Each labelled negative stands for 60 pool stars, so all of a list of 20 may be false, or none.
+    evidence, _ = trial(3, 0.003, separation=6, negatives=100)
+    claims = evidence.claims(20)
+    assert (claims.length, claims.purity, claims.prevalence) == (20, None, None)
+    assert "almost any purity" in claims.objection
+
+
+def test_a_handful_of_positives_supports_a_completeness_but_no_purity():
+    claims = trial(4, 0.02, positives=5)[0].claims(100)
+    assert claims.purity is None
+    assert "there are 5" in claims.objection
+    assert claims.completeness.high - claims.completeness.low > 0.5
+
+
+@pytest.mark.parametrize("known", [5, 20, 100, 1000])
+def test_the_completeness_of_a_search_in_background_holds(known):
+    covered = []
+    for seed, length in enumerate([10, 50, 300] * 40):
+        evidence, truth = trial(seed, 0.02, positives=known, negatives=300, stars=1500, background=True)
+        claims = evidence.claims(length)
+        assert claims.purity is None
+        covered.append(covers(claims.completeness, truth[:length].sum() / truth.sum()))
+    assert np.mean(covered) >= 0.93
+
+
+def test_shift_is_an_effect_size_at_any_number_of_rows():
+    def share(pool, stands_for):
+        return unexplained(np.array([pool, [5e5, 5e5, 0], [0, 1e6, 1e6]]), stands_for).sum()
+
+    assert share([1e5, 3e5, 2e5], 0.2) == 0
+    # Any test rejects both of these. One is 1% of the stars, the other 40%.
+    assert share([1e5, 3e5, 2.06e5], 0.2) == pytest.approx(0.01, abs=1e-3)
+    assert share([5e5, 3e5, 2e5], 0.2) == pytest.approx(0.4)
+    assert share([5, 3, 2], 2e-6) == 0
+
+
+@given(st.integers(0, 999), st.floats(0, 0.9), st.floats(0, 6), st.integers(1, 600), st.integers(0, 3))
+def test_chances_fall_down_the_list_and_add_up_to_no_more_than_the_pools_positives(
+    seed, share, separation, stars, decimals
+):
+    random = np.random.default_rng(seed)
+    groups = (random.random(stars) < share) * separation, np.full(40, separation), np.zeros(200)
+    evidence = evidence_of(*(random.normal(means).round(decimals) for means in groups))
+    chances = evidence.forecast.probability(evidence.pool.merit)
+    assert (np.diff(chances) <= 0).all()
+    assert 0 <= chances.min() <= chances.max() <= 1
+    assert evidence.forecast.finds(np.arange(1, stars + 1)) == pytest.approx(np.cumsum(chances))
+    assert chances.sum() <= evidence.counts.prevalence * stars + 1e-6
+    claims = evidence.claims(stars // 2)
+    for estimate in filter(None, (claims.purity, claims.completeness, claims.prevalence)):
+        assert 0 <= estimate.low <= estimate.value <= estimate.high <= 1
+
+
+def beside_look_alikes(seed, count):
+    """300 positives, and stars of a kind that was never labelled, which score 2 sigma below them."""
+    random = np.random.default_rng(seed)
+    pool = random.normal(np.repeat([6, 4, 0], [300, count, 8000]))
+    evidence = evidence_of(pool, random.normal(6, size=1000), random.normal(size=8000))
+    claims = evidence.claims(len(pool), 0.8)
+    return np.argsort(-pool)[: claims.length] < 300, claims, evidence
+
+
+@pytest.mark.parametrize("count", [120, 600])
+def test_unlabelled_look_alikes_are_counted_as_false(count):
+    trials = [one for seed in range(20) if len((one := beside_look_alikes(seed, count))[0])]
+    # Left uncounted, 120 of them would bring the purity down to 0.8 x 300 / 420 = 0.57.
+    assert np.mean([real.mean() for real, *_ in trials]) > 0.72
+    assert np.mean([covers(claims.purity, real.mean()) for real, claims, _ in trials]) >= 0.8
+
+
+def test_look_alikes_are_seldom_found_where_there_are_none():
+    honest = [beside_look_alikes(seed, 0) for seed in range(40)]
+    assert all(claims.purity for _, claims, _ in honest)
+    assert sum(bool(evidence.look_alikes) for *_, evidence in honest) <= 5
+
+
+def test_a_list_stops_where_the_pools_positives_run_out():
+    # A forest gives most negatives its lowest score, and the mean of five folds lifts many just above it.
+    random = np.random.default_rng(0)
+    pool = np.concatenate([random.normal(5, size=100), random.uniform(-5, -4.9, 900), np.full(4000, -5)])
+    claims = evidence_of(pool, random.normal(5, size=300), np.full(3000, -5.0)).claims(5000, 0.5)
+    assert 150 <= claims.length <= 210
+
+
+def test_ties_survive_the_rounding_of_a_mean():
+    vote = np.log(51)
+    pool = np.nextafter(np.repeat([vote, -vote], [100, 2000]), 0)
+    evidence = evidence_of(pool, np.full(300, vote), np.full(2000, -vote))
+    assert 100 <= evidence.claims(2100, 0.9).length <= 111
+    assert evidence.claims(120).purity.value == pytest.approx(100 / 120, abs=0.02)
