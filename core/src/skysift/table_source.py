@@ -15,7 +15,7 @@ from skysift.options import Names
 from skysift.stars import Stars
 from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
 from skysift.tables.arrays import element, is_array, lengths
-from skysift.tables.layout import ID_NAMES
+from skysift.tables.id_names import ID_NAMES
 
 BAND = r"([ubvgrizyjhk]|bp|rp|ks|[fn]uv|w[1-4])"
 COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)

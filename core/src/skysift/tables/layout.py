@@ -14,31 +14,12 @@ from skysift.tables.catalogue import Catalogue, Chunk
 from skysift.tables.cells import identifiers, magnitudes, numbers, text, without_markers
 from skysift.tables.conversion import note_of
 from skysift.tables.frames import ICRS
+from skysift.tables.id_names import ID_NAMES
 from skysift.tables.inputs import Input, name_of
 from skysift.tables.opening import open_catalogues
 from skysift.tables.positions import Positions, find_positions
 from skysift.tables.units import can_convert, declared_unit, in_unit
 
-ID_NAMES = (
-    "id",
-    "source_id",
-    "gaia_source_id",
-    "gaia_id",
-    "star_id",
-    "obsid",
-    "objid",
-    "obj_id",
-    "object_id",
-    "name",
-    "designation",
-    "object",
-    # SIMBAD's. The name that the user typed is likelier than SIMBAD's own to be in her other files.
-    "typed ident",
-    "typed_id",
-    "user_specified_id",
-    "identifier",
-    "main_id",
-)
 # Quantities that are read in one unit whatever their file declares, so that any two files agree.
 USUAL_UNITS = {
     "mas": r"parallax|plx",

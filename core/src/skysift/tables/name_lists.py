@@ -1,7 +1,8 @@
 """Tells a list of names or ids, one a line, from other text. Only such a list is read as one column."""
 
 import re
-from collections.abc import Sequence
+
+from skysift.tables.id_names import has_id
 
 MOST_NAME_LENGTH = 80
 NAME = re.compile(r"[\w#*+\-\u2212.'\u2019\[\]()/]+(\s+[\w*+\-\u2212.'\u2019\[\]()/]+){0,5}")
@@ -16,15 +17,8 @@ DESIGNATION = re.compile(
 SPACED_HEADER = re.compile(r"(?i)(star|object|target|source|main|gaia( e?dr\d)?( source)?) (name|id)s?")
 
 
-def is_id_name(name: str) -> bool:
-    """Whether a column of this name is taken for the ids."""
-    from skysift.tables.layout import ID_NAMES
-
-    return not {name.lower(), name.lower().replace(" ", "_")}.isdisjoint(ID_NAMES)
-
-
 def is_list_header(line: str) -> bool:
-    return is_id_name(line) or bool(SPACED_HEADER.fullmatch(line))
+    return has_id([line]) or bool(SPACED_HEADER.fullmatch(line))
 
 
 def is_designation(line: str) -> bool:
@@ -33,7 +27,3 @@ def is_designation(line: str) -> bool:
 
 def is_name(line: str) -> bool:
     return len(line) <= MOST_NAME_LENGTH and bool(NAME.fullmatch(line)) and not NOT_A_NAME.search(line)
-
-
-def has_id(names: Sequence[str]) -> bool:
-    return any(map(is_id_name, names))

@@ -14,7 +14,8 @@ from skysift.tables.aligned import cut_cells, find_cuts
 from skysift.tables.conversion import described
 from skysift.tables.decoding import as_utf8
 from skysift.tables.delimited import BLANK_LINE, COMMENT, GUARDED_FORMULA, VALUE, Dialect, split_cells
-from skysift.tables.name_lists import SPACED_HEADER, has_id, is_designation, is_list_header, is_name
+from skysift.tables.id_names import has_id
+from skysift.tables.name_lists import SPACED_HEADER, is_designation, is_list_header, is_name
 from skysift.tables.text_chunks import MOST_LINE_BYTES, refuse_long_lines
 
 HEAD_BYTES = MOST_LINE_BYTES
