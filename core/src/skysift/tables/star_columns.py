@@ -22,7 +22,7 @@ def with_column(
     ucd: str = "",
 ) -> pa.Table:
     """Append a column. NaN becomes a blank."""
-    array = pa.array(values, mask=np.isnan(values)) if isinstance(values, np.ndarray) else values
+    array = _blank_if_nan(values)
     return table.append_column(described(name, array.type, description, unit, ucd), array)
 
 
@@ -51,10 +51,18 @@ def has_flag(flags: pa.Array | pa.ChunkedArray, name: str) -> np.ndarray:
 def measurement_columns(stars: Stars) -> pa.Table:
     """The rows as a source read them."""
     table = identity_columns(stars)
-    for name, values in {**stars.columns, **stars.extra}.items():
-        if name not in table.column_names:
-            table = with_column(table, name, values, unit=stars.units.get(name, ""))
-    return table
+    taken = set(table.column_names)
+    rest = {
+        name: _blank_if_nan(values)
+        for name, values in {**stars.columns, **stars.extra}.items()
+        if name not in taken
+    }
+    fields = [described(name, cells.type, unit=stars.units.get(name, "")) for name, cells in rest.items()]
+    return pa.table([*table.columns, *rest.values()], schema=pa.schema([*table.schema, *fields]))
+
+
+def _blank_if_nan(values: np.ndarray | pa.Array) -> pa.Array:
+    return pa.array(values, mask=np.isnan(values)) if isinstance(values, np.ndarray) else values
 
 
 def with_score_types(table: pa.Table) -> pa.Table:
