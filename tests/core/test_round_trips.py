@@ -37,15 +37,17 @@ AWKWARD_TEXT = [
     r"\u03b1",
     'a "b"',
     "=1+1",
+    "'=x",
+    "a\n\n# b\n,\n",
+    "\r\n",
+    ",",
+    '"',
     "<&>",
     "-" * 9,
     "🌟",
 ]
 TEXT = st.sampled_from(AWKWARD_TEXT) | st.text(min_size=1, max_size=8)
-# Reading a CSV drops blank lines and formula guards, even inside a cell.
-ONE_LINE = st.sampled_from(AWKWARD_TEXT) | st.text(
-    st.characters(codec="utf-8", exclude_characters="\0\r\n'"), min_size=1, max_size=8
-)
+WITHOUT_ZERO_BYTES = TEXT.filter(lambda text: "\0" not in text)
 NAMES = st.lists(
     st.sampled_from(["g", "G", "RR Lyr", "RR_Lyr", "β Cep", "[Fe/H]", "O'Neil", 'a"b', "#n", "a&b"]),
     min_size=1,
@@ -155,6 +157,6 @@ def test_mrt_keeps_values_units_and_frames(tmp_path_factory, table):
 
 @pytest.mark.parametrize("extension", ["csv", "tsv"])
 @settings(max_examples=60)
-@given(table=tables(text=ONE_LINE))
+@given(table=tables(text=WITHOUT_ZERO_BYTES))
 def test_delimited_text_keeps_values(tmp_path_factory, extension, table):
     assert_same_values(written_and_read(table, tmp_path_factory.mktemp("text") / f"stars.{extension}"), table)

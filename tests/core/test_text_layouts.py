@@ -43,7 +43,7 @@ def test_a_row_that_may_be_commented_out_is_asked_about(saved):
 @pytest.mark.parametrize(
     "content",
     [
-        "g,r\n1,1\n\n,\n  \n3,3\n,\n,\n\n",
+        "g,r\n1,1\n\n,\n  \n3,3\n\n",
         'g\tr\r\n1\t1\r\n""\t""\r\n\r\n3\t3\r\n',
         'g r\n1 1\n"" ""\n\n3 3\n',
         "g,r\n1,1\n,\n3,3",
@@ -53,6 +53,24 @@ def test_a_blank_row_keeps_its_number_and_a_blank_line_has_none(saved, content):
     stars = skysift.inspect(saved(content), source="table", settings={"columns": "g,r"})
     assert (stars["id"].tolist(), stars["g"].tolist()) == ([1, 2, 3], [1, None, 3])
     assert "no_photometry" in stars["flags"][1]
+
+
+def test_blank_rows_count_only_where_rows_are_numbered(saved):
+    files = [saved("name,g\nA,1\n,\nB,3\n,\n", "a.csv"), saved("name,g\nC,5\n", "b.csv")]
+    assert skysift.inspect(files, settings={"columns": "g"})["id"].tolist() == ["A", "B", "C"]
+    stars = skysift.inspect(files, settings={"columns": "g", "id": ""})
+    assert stars["g"].tolist() == [1, None, 3, None, 5]
+
+
+def test_lines_inside_a_quoted_cell_are_neither_comments_nor_blanks(saved):
+    note = "seen twice\n\n# in May\n;\nand June"
+    rows = ["name,size,note", *["A,1,x"] * 5, 'B,5",x', '# a 3" guess', f'C,2,"{note}"', "", "D,3,y"]
+    assert cells(saved("\n".join(rows)))["note"] == [*"xxxxxx", note, "y"]
+
+
+def test_a_spreadsheets_wrapped_cells_do_not_hide_its_columns(saved):
+    found = cells(saved('name,"RA\n(deg)",note\r\nA,1.5,"seen\ntwice"\r\nB,2.5,"very\nblue\nstar"\r\n'))
+    assert (found["RA (deg)"], found["note"]) == (["1.5", "2.5"], ["seen\ntwice", "very\nblue\nstar"])
 
 
 def test_a_blank_first_row_is_not_taken_for_units(saved):

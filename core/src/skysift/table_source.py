@@ -62,6 +62,8 @@ class CatalogueSource(Source):
         for catalogue in open_catalogues(inputs, self.table):
             layout = self.layout(catalogue, keep)
             units = layout.units_in(catalogue.field) | units
+            if not layout.id and catalogue.with_blank_rows:
+                catalogue = catalogue.with_blank_rows()
             yield from replace(layout, units=units).pieces(catalogue)
 
     def read_list(self, known: Input) -> Stars:
@@ -72,7 +74,7 @@ class CatalogueSource(Source):
 
 
 class TableSource(CatalogueSource):
-    """Reads FITS, VOTable, ECSV, CSV, VizieR exports, CDS/MRT and Parquet, gzipped or not."""
+    """Reads FITS, VOTable, Parquet, CSV, ECSV, CDS/MRT, IPAC, LaTeX, workbooks and more, packed or not."""
 
     columns: dict[str, str] | Names = Field((), union_mode="left_to_right")
     """Magnitudes from blue to red, or colours. Where a pool's name differs, set `pool.columns.NAME`."""

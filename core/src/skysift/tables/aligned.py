@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from skysift.tables.decoding import text_lines
+
 
 def find_cuts(header: str, rows: Sequence[str]) -> tuple[int, ...]:
     """For each two neighbouring names, a place between them that is blank in every line.
@@ -42,5 +44,5 @@ def cut_cells(line: str, cuts: Sequence[int]) -> list[str]:
 
 
 def tab_separated(rows: bytes, cuts: Sequence[int]) -> bytes:
-    lines = (line.decode().expandtabs() for line in rows.splitlines() if line)
+    lines = (line.expandtabs() for line in text_lines(rows) if line)
     return "".join("\n" + "\t".join(cut_cells(line, cuts)) for line in lines).encode()

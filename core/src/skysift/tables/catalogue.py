@@ -26,6 +26,8 @@ class Catalogue:
     """At least one chunk of the given columns, in row order."""
     stream: Callable[[Sequence[str]], Iterable[pa.Table]] | None = None
     """Their rows, where one process has a quicker way than to read each chunk afresh."""
+    with_blank_rows: Callable[[], "Catalogue"] | None = None
+    """Opens the table again with its rows of empty cells, if they are left out here as it has ids."""
 
     @property
     def provenance(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from skysift.tables.conversion import note_of
 
 
 def with_caution(catalogue: Catalogue, caution: str) -> Catalogue:
-    """The same table, whose chunks carry these words to the user."""
+    """The same table, whose schema and chunks carry these words to the user."""
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         return (partial(_cautioned, chunk, caution) for chunk in catalogue.chunks(columns))
@@ -20,7 +20,16 @@ def with_caution(catalogue: Catalogue, caution: str) -> Catalogue:
     def stream(columns: Sequence[str]) -> Iterator[pa.Table]:
         return (_cautioned(partial(pa.table, table), caution) for table in catalogue.tables(columns))
 
-    return replace(catalogue, chunks=chunks, stream=stream) if caution else catalogue
+    if not caution:
+        return catalogue
+    reopen = catalogue.with_blank_rows
+    return replace(
+        catalogue,
+        schema=_cautioned(catalogue.schema.empty_table, caution).schema,
+        chunks=chunks,
+        stream=stream,
+        with_blank_rows=reopen and (lambda: with_caution(reopen(), caution)),
+    )
 
 
 def _cautioned(chunk: Chunk, caution: str) -> pa.Table:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from skysift.errors import InputError
 from skysift.tables.arrays import require_single_values
+from skysift.tables.decoding import decode, decoded_cells
 from skysift.tables.rounded_ids import lost_digits, refuse_rounded, written_out
 
 BLANKS = ["", "null", "nan", "na", "n/a", "#n/a", "<na>", "--", "---", "~"]
@@ -27,7 +28,9 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 def text(column: Column, place: str = "The column") -> pa.Array:
     """Trimmed strings, null where blank."""
     require_single_values(column.type, place)
-    cells = pc.utf8_trim_whitespace(_whole(column).cast(pa.string()))
+    cells = _whole(column)
+    is_bytes = pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type)
+    cells = pc.utf8_trim_whitespace(decoded_cells(cells) if is_bytes else cells.cast(pa.string()))
     return _blank_out(_without_bytes_quotes(cells), BLANKS)
 
 
@@ -43,7 +46,7 @@ def _without_bytes_quotes(cells: pa.Array) -> pa.Array:
 
 def _unescaped(cell: str) -> str:
     as_bytes = codecs.decode(cell, "unicode_escape", "replace").encode("latin-1", "replace")
-    return as_bytes.rstrip(b"\0").decode(errors="replace")
+    return decode(as_bytes.rstrip(b"\0"))
 
 
 def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:

@@ -12,14 +12,16 @@ import pyarrow.csv
 from skysift.errors import InputError
 from skysift.tables.aligned import tab_separated
 from skysift.tables.conversion import FIRST_OF_SEVERAL
-from skysift.tables.decoding import as_utf8, utf8_cells
+from skysift.tables.decoding import decode, decoded_cells
 
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
-GUARDED_FORMULA = r"^'([=+\-@\t\r])"
+GUARDED_FORMULA = r"^'('*[=+\-@\t\r])"
 # A row may begin with a spreadsheet's #N/A or #REF!, or with a star's number on a chart, such as #15.
 COMMENT = rb"[ \t]*+#(?!N/A|[A-Z/0]+[!?]|\d{1,6}[A-Za-z]?(?: *+(?:[\t,;|\r\n]|\Z)| ++[-+\d]))[^\n]*+"
-# Bare separators, or a line drawn across the page, as below SIMBAD's tables.
-BLANK_LINE = rb'(?:-{4,}+|(?:={3,}+ *+)++)?[ \t,;|"]*+'
+# Empty cells, or a line drawn across the page, as below SIMBAD's tables and around TOPCAT's.
+BLANK_LINE = rb'(?:[-+]{4,}+|(?:={3,}+ *+)++)?(?:[ \t,;|]|" *+"(?!"))*+'
+# The bytes with which a comment or a blank line may begin. Testing them first halves the time of a search.
+FIRST_BYTES = rb'-+=# \t,;|"\r\n'
 # A number, a sexagesimal angle or a date: what a row may hold and a header does not.
 VALUE = re.compile(
     r"""[-+\u2212]?(?:\d*+[.,]\d++|\d++\.?)(?:[eE][-+]?\d++)?"""
@@ -75,7 +77,7 @@ class Dialect:
         )
         if len(table) < body.count(b"\n") and not self.ecsv:
             self._refuse_swallowed_rows(body, len(table))
-        cells = [*map(utf8_cells, table.columns)]
+        cells = table.columns if body.isascii() else [*map(_decoded, table.columns)]
         if self.decimal_comma:
             cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
         if b"'" in body and not self.ecsv:
@@ -88,13 +90,21 @@ class Dialect:
         header = self.header
         if self.delimiter == " ":
             body, header = (_single_spaced(lines, keep_tabs=self.ecsv) for lines in (body, header))
-        doubtful = rb"\n(?:(?P<comment>%s)|(?P<blank>%s)|%s)\r?(?=\n|\Z)"
-        body = re.sub(doubtful % (COMMENT, BLANK_LINE, re.escape(header)), self._kept_if_row, body)
-        return tab_separated(as_utf8(body), self.cuts) if self.cuts else body
+        doubtful = rb"\n(?![^%s%s])(?:(?P<comment>%s)|(?P<blank>%s)|%s)\r?(?=\n|\Z)"
+        doubtful %= (FIRST_BYTES, re.escape(header[:1]), COMMENT, BLANK_LINE, re.escape(header))
+        body = body.rstrip(b"\r\n")
+        if re.search(doubtful, body):
+            # A quoted cell is matched whole, so that no line inside it is taken for a comment or a blank.
+            quoted = rb'|"(?<=[\n%s]")(?:[^"]++|"")*+"' % self.delimiter.encode()
+            has_quoted_cells = b'"' in body and not self.ruled and not self.cuts
+            body = re.sub(doubtful + quoted if has_quoted_cells else doubtful, self._kept_if_row, body)
+        return tab_separated(body, self.cuts) if self.cuts else body
 
     def _kept_if_row(self, line: re.Match[bytes]) -> bytes:
         """A line that looks blank or commented can still be a row, if it has a cell for each column."""
-        text = as_utf8(line["comment"] or line["blank"] or b"").decode().strip(" \r")
+        if line[0].startswith(b'"'):
+            return line[0]
+        text = decode(line["comment"] or line["blank"] or b"").strip(" \r")
         cells = split_cells(text, self.delimiter) if text else []
         if len(cells) != len(self.schema):
             return b""
@@ -119,7 +129,7 @@ class Dialect:
         # With two columns, any line of a note with a comma in it looks like a row.
         if len(whole) > rows and (separators > 1 or body.count(b'"') % 2):
             culprit = next((line for line in whole if line.count(b'"') % 2), b"")
-            raise ValueError(f"a quotation mark is not closed in the row {as_utf8(culprit).decode():.80}")
+            raise ValueError(f"a quotation mark is not closed in the row {decode(culprit):.80}")
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
@@ -128,6 +138,13 @@ def split_cells(line: str, delimiter: str) -> list[str]:
         # The csv module is not needed, and would refuse a wide row as one overlong cell.
         return [cell.strip().strip('"') for cell in line.split(delimiter)]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    """Arrow read the text as bytes, unchecked."""
+    if not pa.types.is_string(column.type) or pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        return column
+    return decoded_cells(column.combine_chunks())
 
 
 def _single_spaced(rows: bytes, keep_tabs: bool) -> bytes:

@@ -10,7 +10,7 @@ from skysift.errors import InputError
 from skysift.tables.catalogue import Catalogue, in_memory
 from skysift.tables.cautions import with_caution
 from skysift.tables.chunks import explaining, is_compressed, open_bytes, read_whole
-from skysift.tables.decoding import decode
+from skysift.tables.decoding import decode_file
 from skysift.tables.fits_chunks import open_fits
 from skysift.tables.folders import files_in, tables_among
 from skysift.tables.inputs import Input, as_input, expand, name_of
@@ -67,7 +67,7 @@ def _open_file(path: Path, table: str | None) -> Iterable[Catalogue]:
         if format in TYPED_FORMATS:
             return [TYPED_FORMATS[format](path, table)]
         if format == "UTF-16":
-            content = decode(read_whole(path)).encode()
+            content = decode_file(read_whole(path)).encode()
             if (format := format_of(content[:HEAD_BYTES], path.name)) == "VOTable":
                 return [open_votable(path, table)]
             return [read_text(content, format, path.name, table)]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from skysift.errors import InputError
 from skysift.tables.aligned import cut_cells, find_cuts
 from skysift.tables.conversion import described
-from skysift.tables.decoding import as_utf8
+from skysift.tables.decoding import decode
 from skysift.tables.delimited import BLANK_LINE, COMMENT, GUARDED_FORMULA, VALUE, Dialect, split_cells
 from skysift.tables.id_names import has_id
 from skysift.tables.name_lists import SPACED_HEADER, is_designation, is_list_header, is_name
@@ -23,6 +23,10 @@ HEAD_LINES = 20_000
 HEAD_ROWS = 200
 MOST_TITLES = 4
 MOST_COLUMNS = 20_000
+# A comment, or a row, in which a quoted cell may hold line breaks.
+LINE = re.compile(
+    rb'(?:#[^\r\n]*+|(?:[^\r\n"]++|(?<![^\r\n\t,;|])(?:"[^"]*+")++(?![^\r\n\t,;|])|")*+)(?:\r\n?|\n|\Z)'
+)
 RULE = re.compile(r"(?=.*--)-++(?:([\t;|,])-++)++")
 COMMA_NUMBER = re.compile(r"[+-]?\d*+,\d++([eE][+-]?\d++)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -42,7 +46,7 @@ class _Line:
     @cached_property
     def text(self) -> str:
         """With spaces for the marks of a comment, which may be the header."""
-        text = as_utf8(self.raw).decode()
+        text = decode(b" ".join(self.raw.splitlines()))
         if (spaced := SPACED_HEADER.match(text)) and re.match(r"  +\w", text[spaced.end() :]):
             # Above lined-up columns, Star name is one name.
             return text.replace(spaced[0], spaced[0].replace(" ", "_"), 1)
@@ -77,14 +81,14 @@ def find_dialect(head: bytes, place: str) -> Dialect:
 
 def _first_lines(head: bytes) -> list[_Line]:
     """Those that are not blank, down to the last of `HEAD_ROWS` rows."""
-    lines, filled, end = head.splitlines(keepends=True), [], 0
-    # The head of a longer file ends in the middle of a line.
-    for line in islice(lines if len(head) < HEAD_BYTES else lines[:-1], HEAD_LINES):
-        content, end = line.removeprefix(BOM_UTF8), end + len(line)
-        if not re.fullmatch(BLANK_LINE, raw := content.rstrip(b"\r\n")):
-            filled.append(_Line(raw, end - len(content), end))
-    stop = next(islice((line for line in filled if not line.is_comment), HEAD_ROWS, None), None)
-    return [*takewhile(lambda line: line is not stop, filled)]
+    filled, rows = list[_Line](), 0
+    for line in islice(LINE.finditer(head, len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0), HEAD_LINES):
+        # The head of a longer file ends in the middle of a line.
+        if line.end() < HEAD_BYTES and not re.fullmatch(BLANK_LINE, raw := line[0].rstrip(b"\r\n")):
+            filled.append(_Line(raw, *line.span()))
+            if (rows := rows + (not filled[-1].is_comment)) == HEAD_ROWS:
+                break
+    return filled
 
 
 def _rows(lines: list[_Line]) -> list[_Line]:

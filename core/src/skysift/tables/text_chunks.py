@@ -1,6 +1,5 @@
 """A text table in chunks of whole rows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from io import BufferedIOBase
@@ -41,15 +40,6 @@ def refuse_long_lines(lines: bytes, place: str) -> None:
             )
 
 
-def without_trailing_blanks(rows: bytes, dialect: Dialect) -> bytes:
-    """Spreadsheets leave rows of bare separators below a table, and no star's number depends on them."""
-    if dialect.ecsv or dialect.ruled:
-        return rows
-    last_cell = len(rows.rstrip(b"\r\n\t ,;|"))
-    line_break = re.compile(rb"[\r\n]").search(rows, last_cell)
-    return rows[: line_break.start()] if line_break else rows
-
-
 def _blocks_of_rows(file: BufferedIOBase, dialect: Dialect) -> Iterator[bytes]:
     block = file.read(chunks.CHUNK_BYTES)
     while more := file.read(chunks.CHUNK_BYTES):
@@ -58,7 +48,7 @@ def _blocks_of_rows(file: BufferedIOBase, dialect: Dialect) -> Iterator[bytes]:
             yield block[:end]
         block = block[end:] + more
     refuse_long_lines(block, dialect.place)
-    yield without_trailing_blanks(block, dialect)
+    yield block
 
 
 def _end_of_rows(block: bytes) -> int:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -17,7 +18,7 @@ from skysift.tables.ecsv import ecsv_dialect, read_ecsv
 from skysift.tables.latex import latex_rows, latex_tables
 from skysift.tables.sniffing import HEAD_BYTES, find_dialect
 from skysift.tables.table_choice import choose_table
-from skysift.tables.text_chunks import refuse_long_lines, text_chunks, without_trailing_blanks
+from skysift.tables.text_chunks import refuse_long_lines, text_chunks
 from skysift.tables.workbooks import read_sheet
 from skysift.tables.zip_members import exists
 
@@ -36,7 +37,7 @@ def open_text(path: Path, format: str, head: bytes, table: str | None) -> Catalo
     if format in DIALECTS and not picks_from_vizier and (dialect := DIALECTS[format](head, path.name)):
         if len(dialect.schema) == 1 and path.suffix.lower() in BINARY_SUFFIXES:
             raise InputError(f"{path.name}: holds lines of text, not what its name says. Download it again.")
-        return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
+        return _in_dialect(dialect, partial(_open_rows, path))
     return read_text(read_whole(path), format, path.name, table)
 
 
@@ -53,7 +54,7 @@ def read_text(content: bytes, format: str, place: str, table: str | None = None)
         index, _ = choose_table(names, table, place)
         content = b"#" + tables_in_export[index].partition(b"\n#RESOURCE")[0]
     find = sextractor_dialect if format == "SExtractor" else find_dialect
-    return _read_rows(content, find(content[:HEAD_BYTES], place))
+    return _in_dialect(find(content[:HEAD_BYTES], place), partial(_read_rows, content))
 
 
 def open_workbook(path: Path, table: str | None) -> Catalogue:
@@ -69,7 +70,16 @@ def _read_cells(rows: Sequence[Sequence[str]], place: str) -> Catalogue:
     return read_text(text.getvalue().encode(), "CSV", place)
 
 
+def _in_dialect(dialect: Dialect, opened: Callable[[Dialect], Catalogue]) -> Catalogue:
+    if dialect.keeps_blank_rows:
+        return opened(dialect)
+    return replace(opened(dialect), with_blank_rows=partial(opened, replace(dialect, keeps_blank_rows=True)))
+
+
+def _open_rows(path: Path, dialect: Dialect) -> Catalogue:
+    return Catalogue(path.name, dialect.schema, partial(text_chunks, path, dialect))
+
+
 def _read_rows(content: bytes, dialect: Dialect) -> Catalogue:
     refuse_long_lines(content, dialect.place)
-    rows = without_trailing_blanks(content[dialect.body_start :], dialect)
-    return in_memory(dialect.place, dialect.parse(rows, dialect.schema.names))
+    return in_memory(dialect.place, dialect.parse(content[dialect.body_start :], dialect.schema.names))

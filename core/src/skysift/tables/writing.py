@@ -71,7 +71,8 @@ def check_row_count(path: Path, rows: int) -> None:
 
 def as_spreadsheet_text(table: pa.Table) -> pa.Table:
     """With an apostrophe before text that a spreadsheet would run as a formula. Reading removes it."""
-    formula = r"^([=@\t\r]|[+\-].*[^\d\s.:eE+\-])"
+    # Text that looks guarded already is guarded again, so that it keeps its own apostrophe.
+    formula = r"^([=@\t\r]|[+\-].*[^\d\s.:eE+\-]|'+[=+\-@\t\r])"
     for at, field in enumerate(table.schema):
         if pa.types.is_string(field.type):
             table = table.set_column(at, field, pc.replace_substring_regex(table.column(at), formula, r"'\1"))
