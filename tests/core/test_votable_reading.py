@@ -35,7 +35,6 @@ def saved(tmp_path):
         ),
         ('datatype="int"', ["17,5"], "17,5"),
         ('datatype="int"', ["6917528997577384321"], "wider datatype"),
-        ('datatype="char" arraysize="4"', ["HD 1234"], "too long"),
         ('datatype="float" arraysize="3"', ["1 2"], "of 3, got 2"),
     ],
 )
@@ -48,6 +47,8 @@ def test_a_cell_that_would_be_changed_is_an_error(saved, field, cells, message):
     ("field", "cells", "expected"),
     [
         ('datatype="double"', ["17.5", "", "null", "NaN", "--"], [17.5, None, None, None, None]),
+        ('datatype="char" arraysize="4"', ["HD 1234", ""], ["HD 1234", None]),
+        ('datatype="char"', ["HD 1234"], ["HD 1234"]),
         ('datatype="double" arraysize="1"', ["17.5", ""], [17.5, None]),
         ('datatype="float" arraysize="2"', ["1 NaN", ""], [[1, None], [None, None]]),
         ('datatype="long" arraysize="*"', ["6917528997577384321 2", ""], [[6917528997577384321, 2], []]),

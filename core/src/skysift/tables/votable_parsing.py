@@ -23,6 +23,7 @@ CURES = {
 LINKED_STREAM = re.compile(rb"STREAM\s[^<>]{0,1000}href")
 # Before version 1.3, astropy reads an empty integer cell as 0.
 OLD_VERSION = re.compile(rb"(VOTABLE\s[^<>]{0,1000}?version\s*=\s*['\"])v?1\.[012]")
+TEXT_FIELD = re.compile(rb"<FIELD\s[^<>]{0,1000}?datatype=['\"](char|unicodeChar)[^<>]{0,1000}>")
 ROWS = re.compile(rb"<((?:\w+:)?TABLEDATA)>.*?(</\1>|\Z)", re.DOTALL)
 
 
@@ -36,6 +37,8 @@ def parse_votable(content: bytes, place: str) -> "VOTableFile":
         # Astropy would fetch them from whatever address or file the link names.
         raise InputError(f"{place}: holds only a link to its rows. Save it again with the rows inside.")
     content = OLD_VERSION.sub(rb"\g<1>1.3", content, count=1)
+    if b"STREAM" not in content:
+        content = TEXT_FIELD.sub(_of_any_length, content)
     try:
         document, faults = _parse(content)
     except UnicodeDecodeError:
@@ -51,6 +54,12 @@ def parse_votable(content: bytes, place: str) -> "VOTableFile":
             if fault in counts:
                 raise InputError(f"{place}: line {line}: {fault.cause:.100}. {CURES[fault.code]}")
     return document
+
+
+def _of_any_length(field: re.Match[bytes]) -> bytes:
+    """Text may be longer than its FIELD states, and astropy would cut it."""
+    tag = re.sub(rb"\sarraysize=['\"]\d+\*?['\"]", b"", field[0])
+    return tag if b"arraysize" in tag else tag.replace(b"<FIELD", b'<FIELD arraysize="*"')
 
 
 def _parse(content: bytes) -> tuple["VOTableFile", list[tuple[_Fault, int | str]]]:
