@@ -12,7 +12,7 @@ import pytest
 
 import skysift
 from skysift import InputError
-from skysift.tables import chunks, open_catalogues, read_table, workbooks, write_table
+from skysift.tables import chunks, open_catalogues, read_identities, read_table, workbooks, write_table
 
 STARS = pa.table({"name": ["HD 1", "HD 2"], "ra": [10.5, 11.5], "dec": [-3.25, 4.0]})
 CSV = b"name,ra,dec\nHD 1,10.5,-3.25\nHD 2,11.5,4\n"
@@ -77,6 +77,39 @@ def test_a_sheet_is_chosen_by_name_or_number(tmp_path):
     assert "several tables" in note
     with pytest.raises(InputError, match=r"no table is named '3'.*1 \(old\), 2 \(new\)"):
         names_in(path, "3")
+
+
+def test_an_empty_first_sheet_is_passed_over(tmp_path):
+    assert names_in(workbook(tmp_path / "book.xlsx", Sheet1=[], stars=[["name"], ["HD 2"]])) == ["HD 2"]
+
+
+def test_a_path_picks_a_sheet_and_still_protects_its_file(tmp_path):
+    path = workbook(tmp_path / "book.csv", old=[["name"], ["HD 1"]], new=[["name"], ["HD 2"]])
+    chosen = tmp_path / "book.csv#new"
+    assert names_in(chosen, table="old") == ["HD 2"]
+    with pytest.raises(InputError, match="is an input"):
+        skysift.inspect(chosen, path)
+    (tmp_path / "book.csv#old").write_bytes(CSV)
+    assert names_in(tmp_path / "book.csv#old") == ["HD 1", "HD 2"]
+
+
+def test_a_missing_column_is_blamed_on_the_sheet_that_was_read(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", notes=[["Targets"], ["Cycle 3"]], stars=[["name", "g"], ["A", 1]])
+    with pytest.raises(InputError, match=r"no column 'g'.*2 \(stars\)"):
+        skysift.inspect(path, settings={"columns": "g"})
+    with pytest.raises(InputError, match=r"no ids or positions.*book\.xlsx#2"):
+        read_identities(path)
+
+
+def test_a_list_says_that_its_other_sheets_were_not_read(tmp_path, caplog):
+    path = workbook(tmp_path / "book.xlsx", north=[["name"], ["HD 1"]], south=[["name"], ["HD 2"]])
+    assert read_identities(path).id.to_pylist() == ["HD 1"]
+    assert "2 (south)" in caplog.text
+
+
+def test_files_with_other_columns_are_not_one_table(tmp_path):
+    with pytest.raises(InputError, match="its files differ"):
+        read_table(zip_of(tmp_path / "pool.zip", {"a.csv": CSV, "b.csv": "name,g\nA,1\n"}))
 
 
 def test_a_stray_cell_far_from_the_table_is_named(tmp_path, monkeypatch):

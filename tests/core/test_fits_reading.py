@@ -116,6 +116,31 @@ def test_blanks_in_an_ascii_table_are_not_zeros(tmp_path):
     assert read_table(path).to_pydict() == {"n": [1111, None, None], "g": [17.25, None, 19.25]}
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_the_faults_of_astropy_for_which_cells_are_decoded_here(tmp_path):
+    """Once astropy reads these blanks as blanks, it can replace `fits_columns`."""
+    columns = fits.Column("g", "I", array=[-32768]), fits.Column("is_variable", "L", array=[True])
+    path = saved(tmp_path / "binary.fits", *columns, TSCAL1=0.001, TNULL1=-32768)
+    path.write_bytes(path.read_bytes().replace(b"\x80\0T", b"\x80\0\0"))
+    assert read_table(path).to_pylist() == [{"g": None, "is_variable": None}]
+    assert list(Table.read(path)[0]) == [-32.768, False]
+
+    fits.TableHDU.from_columns([fits.Column("n", "I4", array=[1111])]).writeto(
+        path := tmp_path / "ascii.fits"
+    )
+    path.write_bytes(path.read_bytes().replace(b"1111", b"    "))
+    assert (read_table(path)["n"].to_pylist(), Table.read(path)["n"].tolist()) == ([None], [0])
+
+
+def test_the_stars_of_an_ldac_file_are_read_unasked(tmp_path):
+    tables = [
+        fits.BinTableHDU.from_columns([fits.Column(column, "J")], name=name)
+        for name, column in (("LDAC_IMHEAD", "Field Header Card"), ("LDAC_OBJECTS", "NUMBER"))
+    ]
+    fits.HDUList([fits.PrimaryHDU(), *tables]).writeto(path := tmp_path / "t.cat")
+    assert read_table(path).column_names == ["NUMBER"]
+
+
 def test_notes_and_frames_are_read(tmp_path):
     cards = {
         "TUNIT1": "Hours",

@@ -160,6 +160,8 @@ def test_what_is_doubtful_is_named(content, message, tmp_path):
         {"ra_err": [1.0], "dec_err": [1.0], "ra_gaia": [30.0], "dec_gaia": [5.0]},
         {"pm_ra": [1.0], "pm_dec": [1.0], "gaia.RA": [30.0], "gaia.DE": [5.0]},
         {"RA (hours)": [2.0], "Dec (deg)": [5.0]},
+        {"ra_hours": [2.0], "dec_deg": [5.0]},
+        {"ra_hms": ["02:00:00.0"], "dec_dms": ["+05:00:00"]},
         {"where": SkyCoord([30], [5], unit="deg").galactic},
     ],
 )
@@ -195,6 +197,13 @@ def test_gzip_is_told_by_content_and_a_cut_mrt_is_refused(tmp_path):
 def test_inspect_shows_the_elements_of_a_column_of_lists():
     shown = skysift.inspect(pa.table({"g": [1.5], "epochs": [[1, 2]]}))
     assert shown.colnames == ["id", "flags", "g", "epochs[0]", "epochs[1]"]
+
+
+def test_a_stray_byte_in_a_column_of_bytes_stops_nothing():
+    shown = skysift.inspect(
+        pa.table({"name": ["\u03b1 Cen".encode(), b"Bo\xf6tes"], "note": [b"\xff", None]})
+    )
+    assert shown["id"].tolist() == ["\u03b1 Cen", "Bo\u00f6tes"]
 
 
 def test_short_ids_written_as_floats_are_integers():

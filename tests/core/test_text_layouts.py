@@ -114,6 +114,10 @@ def test_topcats_first_row_may_have_blanks(saved):
         "My own stars\n\nname      ra     dec\nFLD 5000  151.08 12.04\nFLD 5005  151.14 -2.08\n",
         "Stars\n-----\nname,ra,dec\nFLD 5000,151.08,12.04\nFLD 5005,151.14,-2.08\n",
         "|name|ra|dec|\n|---|---|---|\n|FLD 5000|151.08|12.04|\n|FLD 5005|151.14|-2.08|\n",
+        "|name|ra|dec|\n|:--|--:|--:|\n|FLD 5000|151.08|12.04|\n|FLD 5005|151.14|-2.08|\n",
+        "+-+-+-+\n|name|ra|dec|\n+-+-+-+\n|FLD 5000|151.08|12.04|\n|FLD 5005|151.14|-2.08|\n+-+-+-+\n",
+        "       name      ra    dec\n0  FLD 5000  151.08  12.04\n1  FLD 5005  151.14  -2.08\n",
+        "# name,ra,dec\n# checked, twice, really\nFLD 5000,151.08,12.04\nFLD 5005,151.14,-2.08\n",
     ],
 )
 def test_layouts_of_one_table(saved, content):
@@ -133,6 +137,11 @@ def test_lined_up_columns_may_hold_sexagesimal_angles_and_blanks(saved):
         "dec": ["+38 47 01", "+09 58 55"],
         "g": ["0.03", None],
     }
+
+
+def test_a_lined_up_name_may_end_in_a_unit(saved):
+    found = cells(saved("name     RA (deg) g\nHD 4539  11.87175 9.5\n"))
+    assert found == {"name": ["HD 4539"], "RA (deg)": ["11.87175"], "g": ["9.5"]}
 
 
 def test_a_count_of_words_that_is_right_by_chance_shifts_no_column(saved):
@@ -192,6 +201,7 @@ def test_a_list_of_names_is_one_column(saved, header, names):
         "HD 1 151.08 12.04\nHD 2 151.14 12.08\n",
         "KN0,10:04:19.82,+12:02:51.9\nKN1,10:04:35.75,+12:05:07.7\n",
         "1.5\n2.5\n",
+        "# name ra dec\nPG 1+2          151.08  12.04\nVega            279.23  38.78\n",
         "name:ra:dec\nA:151.08:12.04\n",
         "name & ra\nA & 151.08 \\\\\nB 1 & 151.14\n",
         "These are the stars that we observed.\nSee the paper.\n",
@@ -256,11 +266,17 @@ def test_an_endless_line_is_refused_at_once(saved, above, cell, count, message):
     assert time.process_time() - start < 5
 
 
-def test_sextractor_names_its_columns_by_number(saved):
+@pytest.mark.parametrize("remark", ["", "# made by our pipeline\n"])
+def test_sextractor_names_its_columns_by_number(saved, remark):
     header = "#   1 NUMBER    Running number\n#   2 FLUX_APER Flux  [count]\n#   4 MAG_AUTO  Kron   [mag]\n"
-    table = read_table(saved(header + "    1  31.5  80.2  17.1\n    2  45.2  12.5  17.4\n"))
+    table = read_table(saved(remark + header + "    1  31.5  80.2  17.1\n    2  45.2  12.5  17.4\n"))
     assert table.column_names == ["NUMBER", "FLUX_APER", "FLUX_APER_1", "MAG_AUTO"]
     assert (table["MAG_AUTO"].to_pylist(), unit_of(table.field("MAG_AUTO"))) == (["17.1", "17.4"], "mag")
+
+
+def test_numbered_names_may_be_in_lower_case_but_numbered_remarks_are_no_names(saved):
+    assert cells(saved("# 1 id\n# 2 ra Right ascension\n7 1.5\n")) == {"id": ["7"], "ra": ["1.5"]}
+    assert cells(saved("# 1 star is new\n# 2 are old\nid,ra\n7,1.5\n")) == {"id": ["7"], "ra": ["1.5"]}
 
 
 @pytest.mark.parametrize("keywords", ["", "\\fixlen = T\n\\ ra (deg)\n\n"])
@@ -283,7 +299,9 @@ def test_ipac_keeps_ids_units_and_blanks(saved, keywords, newline):
     assert unit_of(table.field("ra")) == "deg"
 
 
-@pytest.mark.parametrize("format", ["latex", "aastex", "ipac", "fixed_width", "fixed_width_two_line", "rst"])
+@pytest.mark.parametrize(
+    "format", ["latex", "aastex", "ipac", "fixed_width", "fixed_width_two_line", "rst", "rdb", "tdat"]
+)
 @pytest.mark.parametrize("units", [None, {"ra": "deg", "dec": "deg"}])
 def test_what_astropy_writes(tmp_path, format, units):
     Table(STARS, units=units).write(path := tmp_path / "stars.txt", format=f"ascii.{format}")
@@ -322,10 +340,21 @@ def test_a_papers_latex_tables(saved):
     assert second.read().to_pydict() == {"source_id": ["6917528997577384321"], "g": ["17.1"]}
 
 
+def test_typesetting_is_no_part_of_a_name(saved):
+    table = r"""\begin{table}\centering\begin{tabular}{lcc}
+\multicolumn{1}{|c|}{name} & ra & dec \\ \cline{1-3}
+FLD~5000$^{a,b}$ & 151.08 & 12.04 \\
+\object{FLD 5005} & 151.14 & \textminus 2.08 \\
+\end{tabular}\end{table}"""
+    assert cells(saved(table)) == STARS
+
+
 @pytest.mark.parametrize("table", ["2", "J/1/b"])
 def test_a_vizier_exports_table_can_be_chosen(saved, table):
     export = "#Table\ta:\n#Name: J/1/a\nid;g\n;\n--;--\n1;2\n\n#Table\tb:\n#Name: J/1/b\nx;y\n;\n-;-\n3;4\n"
     assert next(open_catalogues([saved(export)], table)).read().to_pydict() == {"x": ["3"], "y": ["4"]}
+    with pytest.raises(InputError, match=r"no column 'x'.*2 \(J/1/b\)"):
+        next(open_catalogues([saved(export)])).require("x")
 
 
 @pytest.mark.parametrize("delimiter", [" ", ","])

@@ -14,8 +14,9 @@ from skysift.errors import InputError, suggest
 from skysift.options import Names
 from skysift.stars import Stars
 from skysift.tables import Catalogue, Input, Layout, find_positions, numbers, open_catalogues, read_identities
-from skysift.tables.arrays import element, is_array, lengths
+from skysift.tables.arrays import element
 from skysift.tables.id_names import ID_NAMES
+from skysift.tables.numpy_columns import is_list, lengths_of
 
 BAND = r"([ubvgrizyjhk]|bp|rp|ks|[fn]uv|w[1-4])"
 COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
@@ -103,8 +104,8 @@ class TableSource(CatalogueSource):
             name = absent[0]
             # One band is never a misspelling of another.
             spare = [column for column in catalogue.schema.names if column not in found.values()]
-            raise InputError(
-                f"{catalogue.name}: no column {wanted[name]!r}. {suggest(wanted[name], spare)} "
+            raise catalogue.error(
+                f"no column {wanted[name]!r}. {suggest(wanted[name], spare)} "
                 f"If a pool names it otherwise, set pool.columns.{name}; if it lacks it, train without it."
             )
         if twice := [column for column, uses in Counter(found.values()).items() if uses > 1]:
@@ -147,9 +148,9 @@ def _first_rows(catalogue: Catalogue, names: Sequence[str]) -> dict[str, pa.Chun
 
 def _first_elements(name: str, arrays: pa.ChunkedArray) -> tuple[dict[str, pa.ChunkedArray], str]:
     """The first few elements of a column of arrays, and a sentence that says what it holds."""
-    if not is_array(arrays.type) or pa.types.is_nested(arrays.type.value_type):
+    if not is_list(arrays.type) or pa.types.is_nested(arrays.type.value_type):
         return {}, f"{name} holds {arrays.type}, and is not shown"
-    longest = int(lengths(arrays).max(initial=1))
+    longest = int(lengths_of(arrays).max(initial=1))
     elements = {f"{name}[{at}]": element(arrays, at) for at in range(min(longest, MOST_ELEMENTS_SHOWN))}
     return elements, f"{name} holds arrays, whose elements are {name}[0] to {name}[{longest - 1}]"
 

@@ -44,8 +44,16 @@ def writing_folder(folder: Path, protected: Iterable[object] = ()) -> Iterator[P
 
 
 def matches(path: Path) -> list[Path]:
-    """The path itself, or what it matches as a pattern."""
-    return [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
+    """The path itself, the file of a path such as `book.xlsx#2`, or what it matches as a pattern."""
+    file, _ = split_table(path)
+    return [file] if file.exists() else sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
+
+
+def split_table(path: Path) -> tuple[Path, str | None]:
+    """The file and the table of a path such as `book.xlsx#Targets`, as TOPCAT writes it."""
+    name, _, table = path.name.rpartition("#")
+    file = path.parent / name
+    return (file, table) if file.is_file() and not path.exists() else (path, None)
 
 
 def _holds(given: Path, file: Path) -> bool:

@@ -8,18 +8,37 @@ import numpy as np
 
 from skysift.tables.decoding import text_lines
 
+# As in RA (deg) or Dec [J2000]. [Fe/H] and (B-V) are names of their own.
+UNIT = re.compile(r"[(\[](?:[a-z/:]+|[BJ]\d{4})[)\]]")
+NAME = re.compile(rf"\S+(?: {UNIT.pattern})?")
+TWO_NUMBERS = re.compile(r"\d\.\d+ +[-+]?\d+\.\d")
 
-def find_cuts(header: str, rows: Sequence[str]) -> tuple[int, ...]:
-    """For each two neighbouring names, a place between them that is blank in every line.
 
-    Empty if the lines are not lined up, or if it is not clear which column a word belongs to.
+def find_columns(header: str, rows: Sequence[str]) -> tuple[list[str], tuple[int, ...]] | None:
+    """The names, and between each two a place that is blank in every line.
+
+    None if the lines are not lined up, or if it is not clear which column a word belongs to.
     """
-    names = list(re.finditer(r"\S+", header))
     filled = np.zeros(max(map(len, [header, *rows])), bool)
     for line in (header, *rows):
         filled[: len(line)] |= np.array([*line]) != " "
     outline = "".join(np.where(filled, "x", " "))
-    left_aligned = bool(names) and names[0].start() == outline.index("x")
+    names = list(NAME.finditer(header))
+    if len(names) < 2 or not (cuts := _cuts_between(names, outline)):
+        return None
+    # A short header may fit above the first column's padding, and leave all the numbers in one cell.
+    if any(TWO_NUMBERS.search(cell) for row in rows for cell in cut_cells(row, cuts)):
+        return None
+    words, index_end = [name[0] for name in names], outline.find("  ", 0, names[0].start() + 1)
+    # pandas prints its index first, with no name above it.
+    if index_end > 0 and all(row[:index_end].strip().isdigit() for row in rows):
+        return ["", *words], (index_end, *cuts)
+    return words, cuts
+
+
+def _cuts_between(names: Sequence[re.Match[str]], outline: str) -> tuple[int, ...]:
+    """`outline` has an x wherever any line has a character."""
+    left_aligned = names[0].start() == outline.index("x")
     cuts = []
     for left, right in pairwise(names):
         gaps = [gap.span() for gap in re.compile(" +").finditer(outline, left.end(), right.start())]

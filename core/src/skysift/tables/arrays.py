@@ -7,10 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skysift.errors import InputError
-
-
-def is_array(type: pa.DataType) -> bool:
-    return pa.types.is_list(type) or pa.types.is_large_list(type) or pa.types.is_fixed_size_list(type)
+from skysift.tables.numpy_columns import is_list, lengths_of
 
 
 def split_element(name: str) -> tuple[str, int] | None:
@@ -19,21 +16,16 @@ def split_element(name: str) -> tuple[str, int] | None:
     return (found[1], int(found[2])) if found else None
 
 
-def lengths(arrays: pa.ChunkedArray) -> np.ndarray:
-    """The number of elements in each row."""
-    return pc.list_value_length(arrays).fill_null(0).to_numpy().astype(np.int64)
-
-
 def element(arrays: pa.ChunkedArray, index: int) -> pa.ChunkedArray:
     """Blank in the rows whose array is too short."""
-    sizes = lengths(arrays)
+    sizes = lengths_of(arrays)
     starts = np.cumsum(sizes) - sizes
     return pc.list_flatten(arrays).take(pa.array(starts + index, mask=sizes <= index))
 
 
 def require_element(arrays: pa.ChunkedArray, index: int, name: str, place: str) -> None:
     """Refuse an index beyond arrays that are all of one length, as when the user counts from 1."""
-    sizes = np.setdiff1d(lengths(arrays), [0])
+    sizes = np.setdiff1d(lengths_of(arrays), [0])
     if len(sizes) == 1 and index >= sizes[0]:
         raise InputError(
             f"{place}: there is no {name}[{index}]. Elements count from 0: "
@@ -43,7 +35,7 @@ def require_element(arrays: pa.ChunkedArray, index: int, name: str, place: str) 
 
 def require_single_values(type: pa.DataType, place: str) -> None:
     """`place` ends with the column's name."""
-    if is_array(type):
+    if is_list(type):
         raise InputError(
             f"{place}: holds an array in each row, where one value is needed. Name another column, "
             f"or one element, such as {place.rpartition(': ')[2]}[0] for the first."

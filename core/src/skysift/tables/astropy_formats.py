@@ -1,4 +1,4 @@
-"""The text formats that astropy reads: ECSV, CDS/MRT, IPAC and SExtractor's catalogues."""
+"""The text formats that astropy reads: ECSV, CDS/MRT, IPAC, RDB, TDAT and SExtractor's catalogues."""
 
 import re
 import warnings
@@ -42,6 +42,14 @@ def read_cds(content: bytes, path: Path) -> pa.Table:
 def read_ipac(content: bytes) -> pa.Table:
     # A cell that overflows its column lies under the bar to its left, as cells are aligned to the right.
     return read_with_astropy(_whole_lines(content), "ipac", definition="right")
+
+
+def read_rdb(content: bytes) -> pa.Table:
+    return read_with_astropy(text_lines(content), "rdb")
+
+
+def read_tdat(content: bytes) -> pa.Table:
+    return read_with_astropy(text_lines(content), "tdat")
 
 
 def sextractor_dialect(head: bytes, place: str) -> Dialect:

@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from skysift.errors import InputError, suggest
-from skysift.tables.arrays import element, is_array, require_element, split_element
+from skysift.tables.arrays import element, require_element, split_element
 from skysift.tables.chunks import Chunk, chunk_rows, explaining
 from skysift.tables.conversion import PROVENANCE_KEY, note_of
+from skysift.tables.numpy_columns import is_list
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,12 @@ class Catalogue:
     def require(self, name: str) -> str:
         if found := self.find(name):
             return found
-        raise InputError(f"{self.name}: no column {name!r}. {suggest(name, self.schema.names)}")
+        raise self.error(f"no column {name!r}. {suggest(name, self.schema.names)}")
+
+    def error(self, message: str) -> InputError:
+        """For a column that is missing. It names what was left unread, as the column may be there."""
+        caution = note_of(self.schema, "caution")
+        return InputError(f"{self.name}: {message}" + (f" Note: {caution}." if caution else ""))
 
     def field(self, name: str) -> pa.Field:
         """The type and notes of a column or element that `find` gave."""
@@ -96,7 +102,7 @@ class Catalogue:
 
     def _element(self, name: str) -> str | None:
         if (parts := split_element(name)) and (array := self.find(parts[0])):
-            return f"{array}[{parts[1]}]" if is_array(self.field(array).type) else None
+            return f"{array}[{parts[1]}]" if is_list(self.field(array).type) else None
         return None
 
     def _stored_in(self, name: str) -> str:

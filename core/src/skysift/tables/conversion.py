@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from astropy.table import Column, Table
 
 PROVENANCE_KEY = b"skysift"
-FIRST_OF_SEVERAL = "holds several tables, of which the first was read"
-"""A reader leaves such words under `caution` in a table's metadata, and they are shown to the user."""
 
 
 def described(name: str, type: pa.DataType, description: str = "", unit: str = "", ucd: str = "") -> pa.Field:

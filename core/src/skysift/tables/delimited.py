@@ -11,8 +11,8 @@ import pyarrow.csv
 
 from skysift.errors import InputError
 from skysift.tables.aligned import tab_separated
-from skysift.tables.conversion import FIRST_OF_SEVERAL
 from skysift.tables.decoding import decode, decoded_cells
+from skysift.tables.table_choice import SEVERAL_TABLES
 
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
 GUARDED_FORMULA = r"^'('*[=+\-@\t\r])"
@@ -58,7 +58,7 @@ class Dialect:
         fields = {field.name: field for field in reversed(self.schema)}
         schema = pa.schema([fields[name] for name in columns], self.schema.metadata)
         if later:
-            schema = schema.with_metadata({"caution": FIRST_OF_SEVERAL})
+            schema = schema.with_metadata({"caution": f"{SEVERAL_TABLES}, of which the first was read"})
         if not (body := self._rows_only(body)):
             return schema.empty_table()
         table = pyarrow.csv.read_csv(

@@ -37,7 +37,10 @@ def open_fits(path: Path, table: str | None = None) -> Catalogue:
     tables = [extension for extension in extensions if extension.is_table]
     if not tables:
         raise InputError(f"{path.name}: this FITS file holds no table, or is cut short. Check the file.")
-    index, caution = choose_table([str(one.header.get("EXTNAME") or "") for one in tables], table, path.name)
+    names = [str(one.header.get("EXTNAME") or "") for one in tables]
+    # In SExtractor's LDAC files, a table that holds the image's header comes before the stars.
+    default = int(names[:2] == ["LDAC_IMHEAD", "LDAC_OBJECTS"])
+    index, caution = choose_table(names, table, path.name, default)
     header, stored = tables[index].header, FitsTable.of(tables[index], path.name)
     stored = replace(stored, fields=_with_primary_notes(stored.fields, primary, index, path))
     fields, renaming = _uniquely_named([unescaped_field(field) for field in stored.fields])

@@ -5,13 +5,17 @@ import re
 from skysift.tables.astropy_formats import read_with_astropy
 from skysift.tables.decoding import text_lines
 
-TABLE = re.compile(r"(?ms)^[ \t]*\\begin\{(tabular|deluxetable)\*?\}(.*?)(?:\\end\{\1|\Z)")
+TABLE = re.compile(r"(?s)\\begin\{(tabular|deluxetable)\*?\}(.*?)(?:\\end\{\1|\Z)")
 TYPESETTING = {
     r"(?<!\\)%.*": "",
     r"\\(hline|toprule|midrule|bottomrule|tableline|nodata|[lc]?dots|ph[nds])\b|(?<!\\)\$": "",
-    r"\\(tablenotemark|tablefootmark|phantom|noalign|label)\{[^{}]*\}": "",
+    r"\\(tablenotemark|tablefootmark|phantom|noalign|label|cline|cmidrule(\(\w*\))?)\{[^{}]*\}": "",
+    # A footnote's mark, as in HD 4539$^{a}$.
+    r"(\^|\\textsuperscript)\{\(?[a-z*](,[a-z])*\)?\}|\^[a-z*]\b": "",
+    r"\\textminus ?": "-",
     r"\\mathrm\{\{\}\^\{\\circ\}\}": "deg",
-    r"\\(?:mathrm|textbf|textit|text)\{([^{}]*)\}": r"\1",
+    r"\\(?:mathrm|textbf|textit|text|object|objectname)\{([^{}]*)\}": r"\1",
+    r"\\multicolumn\{1\}\{[^{}]*\}\{([^{}]*)\}": r"\1",
     r"\\\\\[[^]\n]{1,20}\]": r"\\\\",
     r"~|(?<!\\)\\[, ]": " ",
     r"\\([_#])": r"\1",

@@ -1,5 +1,6 @@
 """Which of a catalogue's columns hold what, and how its rows become `Stars`."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from skysift.errors import InputError
 from skysift.stars import Stars
 from skysift.tables.catalogue import Catalogue, Chunk
 from skysift.tables.cells import identifiers, magnitudes, numbers, text, without_markers
@@ -18,6 +18,7 @@ from skysift.tables.id_names import ID_NAMES
 from skysift.tables.inputs import Input, name_of
 from skysift.tables.opening import open_catalogues
 from skysift.tables.positions import Positions, find_positions
+from skysift.tables.table_choice import SEVERAL_TABLES
 from skysift.tables.units import can_convert, declared_unit, in_unit
 
 # Quantities that are read in one unit whatever their file declares, so that any two files agree.
@@ -151,15 +152,19 @@ def read_identities(
     """A list of objects: their ids, positions or both. A table of one column is a list of either."""
     batches = []
     for catalogue in open_catalogues([known]):
-        positions = find_positions(catalogue)
-        only = catalogue.schema.names[0] if len(catalogue.schema) == 1 and not positions else None
-        id = catalogue.find(*id_names) or only
+        positions, id = find_positions(catalogue), catalogue.find(*id_names)
+        caution = note_of(catalogue.schema, "caution")
+        # Beside other tables, one column with no known name is likelier to be a page of notes.
+        if not id and not positions and len(catalogue.schema) == 1 and SEVERAL_TABLES not in caution:
+            id = catalogue.schema.names[0]
+            # A bare list of names has no header, so what was taken for one may be its first star.
+            batches.append(Stars(text(pa.array([id]))))
         layout = Layout(catalogue.name, id, positions, missing=missing)
         if not layout.columns:
-            raise InputError(f"{catalogue.name}: no ids or positions. Name a column id, or two ra and dec.")
-        if only and not catalogue.find(*id_names):
-            # A bare list of names has no header, so what was taken for one may be its first star.
-            batches.append(Stars(text(pa.array([only]))))
+            raise catalogue.error("no ids or positions. Name a column id, or two ra and dec.")
+        if caution:
+            # The stars that were left unread would pass for new ones.
+            logging.getLogger(__name__).warning("%s: %s", catalogue.name, caution)
         batches += [piece() for piece in layout.pieces(catalogue)]
     return _without_coarse_positions(Stars.concatenate(batches), name_of(known))
 

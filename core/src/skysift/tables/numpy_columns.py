@@ -20,7 +20,7 @@ def elements_of(cells: pa.Array) -> pa.Array:
     return cells.flatten() if is_list(cells.type) else cells
 
 
-def lengths_of(lists: pa.Array) -> np.ndarray:
+def lengths_of(lists: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
 
 

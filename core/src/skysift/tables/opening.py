@@ -22,6 +22,7 @@ from skysift.tables.text_formats import open_text, open_workbook, read_text
 from skysift.tables.votable_reading import open_votable
 from skysift.tables.workbooks import is_workbook
 from skysift.tables.zip_members import members_of
+from skysift.whole_files import split_table
 
 TYPED_FORMATS = {"FITS": open_fits, "Parquet": open_parquet, "VOTable": open_votable, "Excel": open_workbook}
 # Each member is opened through the zip's whole index.
@@ -32,6 +33,7 @@ def open_catalogues(inputs: Iterable[Input], table: str | None = None) -> Iterat
     """One for each table, each file, each match of a pattern and each table in a folder or a zip.
 
     Where a file holds several tables or sheets, `table` picks one by its name or its number from 1.
+    A path such as `book.xlsx#2` picks one for that file alone.
     """
     for one in inputs:
         if not isinstance(one, Path):
@@ -41,12 +43,16 @@ def open_catalogues(inputs: Iterable[Input], table: str | None = None) -> Iterat
             if path.is_dir():
                 yield from _open_files(*tables_among(files_in(path), path), table)
             else:
-                yield from _open_file(path, table)
+                yield from _open_file(path, split_table(one)[1] or table)
 
 
 def read_table(table: Any) -> pa.Table:
     """A whole table. A CSV's columns are text: see `numbers` and `identifiers`."""
-    return pa.concat_tables([catalogue.read() for catalogue in open_catalogues([as_input(table)])])
+    source = as_input(table)
+    parts = [catalogue.read() for catalogue in open_catalogues([source])]
+    if not all(part.schema.equals(parts[0].schema) for part in parts):
+        raise InputError(f"{name_of(source)}: its files differ in their columns. Read them one at a time.")
+    return pa.concat_tables(parts)
 
 
 def _open_files(files: list[Path], caution: str, table: str | None) -> Iterator[Catalogue]:

@@ -20,6 +20,8 @@ NAME_PAIRS = [
     ("ra", "dec"),
     ("radeg", "dedeg"),
     ("radeg", "decdeg"),
+    ("rahours", "decdeg"),
+    ("rahms", "decdms"),
     ("raicrs", "deicrs"),
     ("raicrs", "decicrs"),
     ("ramean", "decmean"),

@@ -16,10 +16,15 @@ READABLE = {
     "ECSV": rb"# %ECSV",
     "VOTable": rb"(?=<)(?s:.*)<(\w+:)?VOTABLE",
     "MRT": rb"(?!<)(?s:.*)Byte-by-byte Description",
-    "LaTeX": rb"(?m)(?s:.*)^[ \t]*\\begin\{(tabular|deluxetable)",
+    "LaTeX": rb"(?m)(?s:.*)^[ \t]*+(\\[^%\n]{0,200}?)?\\begin\{(tabular|deluxetable)",
     # Keywords, the names between bars, and then the types between bars or a row that has none.
     "IPAC": rb"((\\.*+)?\s*?\n)*+\|.*\| *\r?\n( |(?i:\|[ -]*+(%s|[cildfr])[ -]*\|))" % IPAC_TYPES,
-    "SExtractor": rb"# +1 +[A-Z][A-Z_0-9]+\b.*\n# +\d+ +[A-Z][A-Z_0-9]+\b",
+    # Numbered names below any other comments: in capitals, or else above a row of numbers.
+    "SExtractor": rb"(#(?! +1 ).*\n)*+# +1 +"
+    rb"([A-Z][A-Z_0-9]+\b.*\n# +\d+ +[A-Z][A-Z_0-9]+\b|\w.*\n(# +\d+ +\w.*\n)++[-+.\d e]+\r?\n)",
+    # The names, and then N for each number and S for each string.
+    "RDB": rb"(#.*\n)*+.++\n\d*[NS](\t\d*[NS])+\r?\n",
+    "TDAT": rb"(#.*\n)*+<HEADER>",
 }
 CONVERT = "Save the table as Parquet, FITS or CSV."
 UNPACK = "Unpack it, and name the file or folder that it holds."

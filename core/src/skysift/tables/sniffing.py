@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.tables.aligned import cut_cells, find_cuts
+from skysift.tables.aligned import UNIT, cut_cells, find_columns
 from skysift.tables.conversion import described
 from skysift.tables.decoding import decode
 from skysift.tables.delimited import BLANK_LINE, COMMENT, GUARDED_FORMULA, VALUE, Dialect, split_cells
@@ -134,7 +134,12 @@ def _find_header(whole: dict[_Line, list[str]]) -> _Line | None:
     fullest = max(filled.values())
     first = next(line for line, count in filled.items() if count >= max(fullest - 1, min(2, fullest)))
     comments = reversed([*takewhile(lambda line: line.is_comment, whole)])
-    comment = next((line for line in comments if _could_be_names(whole[line])), None)
+    # A remark below the header may have as many words by chance, but it names no id or RA.
+    comment = max(
+        (line for line in comments if _could_be_names(whole[line])),
+        key=lambda line: has_id(whole[line]) or "ra" in map(str.lower, whole[line]),
+        default=None,
+    )
     if _holds_values(whole[first]) or RULE.fullmatch(first.text):
         return comment
     # Where no row holds a value, only the name of an id column tells the header from a star.
@@ -151,7 +156,7 @@ def _spaced(lines: list[_Line], place: str) -> Dialect | None:
     if not names_an_id and not words_above_values and all(is_name(line.only_cell) for line in rows):
         return None
     dialect, lined_up = _delimited(lines, " ", place), _lined_up(lines, place)
-    if dialect:
+    if dialect and not any(map(UNIT.fullmatch, dialect.schema.names)):
         widths = {len(words[line]) for line in rows if line.start >= dialect.body_start}
         if len(dialect.schema) > 1 and widths <= {len(dialect.schema)}:
             return lined_up if lined_up and _words_mislead(lined_up, rows) else dialect
@@ -176,9 +181,10 @@ def _lined_up(lines: list[_Line], place: str) -> Dialect | None:
     above = [*takewhile(lambda line: line.is_comment or not _holds_values(line.cells(" ")), lines)]
     for header in _rows(above)[: MOST_TITLES + 1] or above[-1:]:
         texts = {line: line.text.expandtabs() for line in _rows(lines) if line.end > header.end}
-        if texts and (cuts := find_cuts(header.text.expandtabs(), [*texts.values()])):
+        if texts and (columns := find_columns(header.text.expandtabs(), [*texts.values()])):
+            names, cuts = columns
             below = {line: cut_cells(text, cuts) for line, text in texts.items()}
-            return replace(_with_header(header, header.text.split(), below, "\t", place), cuts=cuts)
+            return replace(_with_header(header, names, below, "\t", place), cuts=cuts)
     return None
 
 
@@ -253,4 +259,4 @@ def _holds_units(cells: list[str]) -> bool:
 
 
 def _bare(cells: list[str]) -> list[str]:
-    return [cell.strip("()[]-") for cell in cells]
+    return [cell.strip("()[]-:") for cell in cells]

@@ -8,11 +8,22 @@ from functools import partial
 from io import StringIO
 from pathlib import Path
 
+import pyarrow as pa
+
 from skysift.errors import InputError
-from skysift.tables.astropy_formats import PACKING_SUFFIX, read_cds, read_ipac, read_mrt, sextractor_dialect
+from skysift.tables.astropy_formats import (
+    PACKING_SUFFIX,
+    read_cds,
+    read_ipac,
+    read_mrt,
+    read_rdb,
+    read_tdat,
+    sextractor_dialect,
+)
 from skysift.tables.catalogue import Catalogue, in_memory
 from skysift.tables.cautions import with_caution
 from skysift.tables.chunks import read_whole
+from skysift.tables.decoding import decode
 from skysift.tables.delimited import Dialect
 from skysift.tables.ecsv import ecsv_dialect, read_ecsv
 from skysift.tables.latex import latex_rows, latex_tables
@@ -23,7 +34,13 @@ from skysift.tables.workbooks import read_sheet
 from skysift.tables.zip_members import exists
 
 DIALECTS = {"CSV": find_dialect, "ECSV": ecsv_dialect, "SExtractor": sextractor_dialect}
-READ_WHOLE = {"ECSV": read_ecsv, "MRT": read_mrt, "IPAC": read_ipac}
+READ_WHOLE: dict[str, Callable[[bytes], pa.Table]] = {
+    "ECSV": read_ecsv,
+    "MRT": read_mrt,
+    "IPAC": read_ipac,
+    "RDB": read_rdb,
+    "TDAT": read_tdat,
+}
 BINARY_SUFFIXES = {".fits", ".fit", ".parquet", ".vot", ".xlsx", ".zip"}
 VIZIER_TABLE = re.compile(rb"(?m)^#Table\t")
 
@@ -33,7 +50,7 @@ def open_text(path: Path, format: str, head: bytes, table: str | None) -> Catalo
     is_dat = PACKING_SUFFIX.sub("", path.name).endswith(".dat")
     if format == "CSV" and is_dat and exists(path.with_name("ReadMe")):
         return in_memory(path.name, read_cds(read_whole(path), path))
-    picks_from_vizier = table and VIZIER_TABLE.search(head)
+    picks_from_vizier = len(VIZIER_TABLE.findall(head)) > (0 if table else 1)
     if format in DIALECTS and not picks_from_vizier and (dialect := DIALECTS[format](head, path.name)):
         if len(dialect.schema) == 1 and path.suffix.lower() in BINARY_SUFFIXES:
             raise InputError(f"{path.name}: holds lines of text, not what its name says. Download it again.")
@@ -49,12 +66,13 @@ def read_text(content: bytes, format: str, place: str, table: str | None = None)
         tables = latex_tables(content)
         index, caution = choose_table([""] * len(tables), table, place)
         return with_caution(_read_cells(latex_rows(tables[index]), place), caution)
-    if table and (tables_in_export := VIZIER_TABLE.split(content)[1:]):
-        names = [re.findall(rb"#Name: *(\S*)|\Z", one)[0].decode() for one in tables_in_export]
-        index, _ = choose_table(names, table, place)
+    caution = ""
+    if tables_in_export := VIZIER_TABLE.split(content)[1:]:
+        names = [decode(re.findall(rb"#Name: *(\S*)|\Z", one)[0]) for one in tables_in_export]
+        index, caution = choose_table(names, table, place)
         content = b"#" + tables_in_export[index].partition(b"\n#RESOURCE")[0]
     find = sextractor_dialect if format == "SExtractor" else find_dialect
-    return _in_dialect(find(content[:HEAD_BYTES], place), partial(_read_rows, content))
+    return with_caution(_in_dialect(find(content[:HEAD_BYTES], place), partial(_read_rows, content)), caution)
 
 
 def open_workbook(path: Path, table: str | None) -> Catalogue:

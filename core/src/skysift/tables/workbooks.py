@@ -1,6 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook, through calamine."""
 
 from datetime import timedelta
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
@@ -38,9 +39,11 @@ def read_sheet(path: Path, table: str | None) -> tuple[list[list[str]], str, str
     ]
     if not names:
         raise InputError(f"{path.name}: has no visible sheet of cells. Save the table as CSV.")
-    index, caution = choose_table(names, table, path.name)
+    load = cache(partial(workbook.get_sheet_by_name, load_merged_cells=False))
+    first_filled = next((at for at, name in enumerate(names) if load(name).height), 0)
+    index, caution = choose_table(names, table, path.name, first_filled)
     name = names[index]
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    sheet = load(name)
     if sheet.height * sheet.width > MOST_CELLS:
         raise InputError(
             f"{path.name}: the sheet {name} spans {sheet.height:,} rows and {sheet.width:,} columns, and the "

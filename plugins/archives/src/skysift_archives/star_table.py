@@ -66,8 +66,8 @@ class StarTable:
     def positions(self, rows: pa.Table, radius: float = 0) -> np.ndarray:
         """In ICRS degrees, after any `motion`. NaN if too coarse to match within `radius` arcsec."""
         if not self._columns:
-            raise InputError(
-                f"{self.name}: no RA and Dec among {', '.join(self.first.schema.names[:25])}. "
+            raise self.first.error(
+                f"no RA and Dec among {', '.join(self.first.schema.names[:25])}. "
                 "Name the position columns, or match by id."
             )
         columns, coarse = self._columns.read_with_coarse(rows, self.name, radius=radius)
