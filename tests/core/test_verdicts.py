@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from astropy.table import Table
 
 import skysift
 from skysift import InputError
@@ -76,3 +77,12 @@ def test_a_rejected_star_is_not_offered_again_but_one_without_a_verdict_is():
 
     assert new() & set(verdicts["id"]) == {verdicts["id"][1]}
     assert not new(known=verdicts) & set(verdicts["id"])
+
+
+def test_a_rejection_overrules_another_list_of_positives():
+    stars = toy_stars()
+    listed = stars["id",][::5]
+    verdicts = Table({"id": listed["id"][:10], "confirmed": [0] * 4 + [1] * 6})
+    model = skysift.train(toy_recipe(stars, answer={"positives": [listed, verdicts]}))
+    assert np.flatnonzero(model.training.y).tolist() == list(range(20, 300, 5))
+    assert "4 rows are listed as positives but also rejected" in model.provenance["notes"][-1]

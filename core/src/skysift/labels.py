@@ -94,8 +94,7 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
             known = StarIndex(stars.take(y == 1)).find(stars) >= 0
             stars = stars.flag("also_a_positive", known & (y == 0), fatal=True)
     elif data.positives:
-        lists = [(one, *read_positives(one, source)) for one in data.positives]
-        stars, listed = _match_lists(source.read(data.path, keep), [_confirmed(*one) for one in lists])
+        stars, listed = _match_positives(source.read(data.path, keep), data.positives, source)
         if not listed.any():
             raise InputError(
                 f"data.positives: no listed object is in {place}. "
@@ -121,11 +120,22 @@ def _read_class(files: Sequence[Input], source: Source, keep: Sequence[str]) -> 
     return stars.flag("not_confirmed", np.concatenate([*map(verdicts_in, catalogues)]) != 1, fatal=True)
 
 
-def _confirmed(one: Input, listed: Stars, verdicts: np.ndarray) -> tuple[Input, Stars]:
-    if left_out := int((verdicts != 1).sum()):
-        note = f"{name_of(one)}: {left_out:,} objects are rejected or not confirmed, so they are no positives"
-        listed = replace(listed, notes=(*listed.notes, note))
-    return one, listed.take(verdicts == 1)
+def _match_positives(stars: Stars, files: Sequence[Input], source: Source) -> tuple[Stars, np.ndarray]:
+    """As `_match_lists`. A star that a verdict rejects is no positive, whichever list names it."""
+    confirmed, rejected = [], []
+    for one in files:
+        listed, verdicts = read_positives(one, source)
+        if left_out := int((verdicts != 1).sum()):
+            note = f"{left_out:,} objects are rejected or not confirmed, so they are no positives"
+            listed = replace(listed, notes=(*listed.notes, f"{name_of(one)}: {note}"))
+        confirmed.append((one, listed.take(verdicts == 1)))
+        if (verdicts == 0).any():
+            rejected.append((one, listed.take(verdicts == 0)))
+    stars, positive = _match_lists(stars, confirmed)
+    if rejected and (overruled := positive & _match_lists(stars, rejected)[1]).any():
+        note = f"{overruled.sum():,} rows are listed as positives but also rejected, so they are no positives"
+        stars, positive = replace(stars, notes=(*stars.notes, note)), positive & ~overruled
+    return stars, positive
 
 
 def _match_lists(stars: Stars, lists: Sequence[tuple[Input, Stars]]) -> tuple[Stars, np.ndarray]:
