@@ -59,7 +59,7 @@ def model():
     return skysift.train(toy_recipe(LABELLED))
 
 
-@pytest.mark.parametrize("spelling", [int, "S{}".format, lambda row: 50_000 + 3 * row])
+@pytest.mark.parametrize("spelling", [int, "S{}".format, "F2-{}".format, lambda row: 50_000 + 3 * row])
 @pytest.mark.parametrize("drop", [(), NO_POSITIONS])
 def test_tables_that_each_count_their_rows_share_only_the_stars_that_they_do_share(spelling, drop):
     labelled, pool = in_field(LABELLED, 0.15), in_field(POOL, 0.15, seed=1)
@@ -81,7 +81,7 @@ def test_real_halves_that_each_count_from_zero_share_only_identical_colours(shar
     twins = pool[flagged(model.predict(pool), "in_training")]
     assert len(twins) < 0.01 * len(pool)
     seen = set(labelled[colours].iterrows())
-    assert np.mean([row in seen for row in twins[colours].iterrows()]) > 0.8
+    assert set(twins[colours].iterrows()) <= seen
 
 
 @pytest.mark.parametrize("spelling", [int, "S{}".format, lambda row: 10**12 + row])
@@ -90,6 +90,62 @@ def test_files_that_each_count_from_one_hold_different_stars(model, spelling, dr
     files = [counted(in_field(toy_stars(60, seed), 0.2, seed), spelling) for seed in range(1, 11)]
     pool = [changed(table, drop) for table in (*files, files[0][:7])]
     assert left_out(model, pool)["repeats"] == 7
+
+
+@pytest.mark.parametrize("drop", [(), NO_POSITIONS])
+def test_counted_files_that_are_sorted_by_brightness_hold_different_stars(model, drop):
+    files = [in_field(toy_stars(200, seed), 0.1, seed) for seed in range(1, 6)]
+    pool = [changed(counted(table[table["r"].argsort()]), drop) for table in files]
+    assert left_out(model, pool)["repeats"] == 0
+
+
+def test_many_counted_files_without_positions_lose_no_star(model):
+    pool = changed(toy_stars(60_000, seed=1), NO_POSITIONS, id=np.arange(60_000) % 30)
+    assert left_out(model, pool)["repeats"] == 0
+
+
+def test_counted_files_that_overlap_list_their_common_stars_once(model):
+    again = changed(remeasured(POOL, 0.01), dec=POOL["dec"] + 0.1 * ARCSEC)
+    assert left_out(model, [counted(POOL[:120]), counted(again[80:])])["repeats"] == 40
+
+
+def test_one_name_in_two_spellings_is_no_pair_of_neighbours(model):
+    spellings = counted(POOL, "HD {}".format), counted(remeasured(POOL, 0.02), "hd{:06}".format)
+    assert left_out(model, list(spellings))["repeats"] == 200
+
+
+def test_scores_as_csv_merge_the_repeats_of_a_pool_without_ids(tmp_path):
+    model, first = skysift.train(toy_recipe(changed(LABELLED, ["id"]))), changed(POOL, ["id"])
+    skysift.predict(model, [first, remeasured(first, 0.02)], tmp_path / "scores.csv")
+    assert skysift.select(model, tmp_path / "scores.csv", top=5).meta["not_searched"]["repeats"] == 200
+
+
+SHORT_IDS = [np.arange(500), np.random.default_rng(0).choice(12_000_000, 500, replace=False)]
+
+
+@pytest.mark.parametrize("ids", SHORT_IDS, ids=["a count", "Kepler numbers"])
+@pytest.mark.parametrize("drop", [(), NO_POSITIONS])
+def test_short_ids_that_most_rows_confirm_find_every_remeasured_star(ids, drop):
+    stars = changed(vstack([LABELLED, POOL]), id=ids)
+    model = skysift.train(toy_recipe(stars[:300]))
+    pool = changed(remeasured(stars, 0.05), drop, dec=stars["dec"] + 5 * ARCSEC)
+    candidates = skysift.select(model, model.predict(pool), top=500, explain=0)
+    expected = {id: f"labelled {'positive' if y else 'negative'}" for id, y in stars["id", "label"][:300]}
+    assert dict(candidates[candidates["status"] == "known"]["id", "known_as"].iterrows()) == expected
+
+
+def test_a_count_that_begins_with_copies_of_labelled_stars_names_no_other_star():
+    model = skysift.train(toy_recipe(changed(counted(LABELLED), NO_POSITIONS)))
+    assert left_out(model, changed(counted(vstack([LABELLED[:200], POOL])), NO_POSITIONS))["known"] == 200
+
+
+def test_scores_that_cannot_check_a_count_come_with_a_warning():
+    labelled = changed(counted(LABELLED), NO_POSITIONS)
+    model = skysift.train(toy_recipe(labelled))
+    scores = model.predict(labelled)
+    assert not skysift.select(model, scores, top=5).meta["warnings"]
+    warnings = skysift.select(model, changed(scores, ["signature"]), top=5).meta["warnings"]
+    assert warnings[0].startswith("300 rows are known only by a number")
 
 
 @pytest.mark.parametrize("ids", [POOL["id"], np.arange(200)])
@@ -139,6 +195,13 @@ def test_the_labelled_stars_with_ra_in_hours_are_refused(prepared):
         model.predict(changed(prepared(LABELLED), ra=LABELLED["ra"] / 15))
 
 
+@pytest.mark.parametrize("prepared", [changed, counted])
+def test_remeasured_labelled_stars_with_ra_in_hours_are_refused(prepared):
+    model = skysift.train(toy_recipe(prepared(LABELLED)))
+    with pytest.raises(InputError, match=r"rows match labelled stars.*hours"):
+        left_out(model, changed(remeasured(prepared(LABELLED), 0.05), ra=LABELLED["ra"] / 15))
+
+
 def test_wrong_positions_that_no_one_chunk_shows_are_refused_by_select(model):
     wrong = changed(LABELLED, ra=LABELLED["ra"] / 15)
     scores = model.predict([vstack([POOL[row : row + 9], wrong[row : row + 1]]) for row in range(0, 90, 9)])
@@ -158,12 +221,12 @@ def test_long_ids_on_unrelated_measurements_are_refused(model):
         model.predict(changed(POOL, NO_POSITIONS, id=LABELLED["id"][:200]))
 
 
-@pytest.mark.parametrize("placeholder", [(0, 0), (1, -1)])
+@pytest.mark.parametrize(("ra", "dec", "every"), [(0, 0, 2), (9.99, -9.99, 2), (0, 90, 15)])
 @pytest.mark.parametrize("drop", [(), ["id"]])
-def test_a_placeholder_is_no_position(placeholder, drop):
+def test_a_placeholder_is_no_position(ra, dec, every, drop):
     labelled, pool = changed(LABELLED, drop), changed(POOL, drop)
     for table in (labelled, pool):
-        table["ra"][::2], table["dec"][::2] = placeholder
+        table["ra"][::every], table["dec"][::every] = ra, dec
     model = skysift.train(toy_recipe(labelled))
     assert len(set(model.training.star)) == 300
     assert [left_out(model, pool)[kind] for kind in ("known", "repeats")] == [0, 0]
@@ -173,6 +236,11 @@ def test_a_crowded_field_keeps_its_stars(model):
     pool = in_field(toy_stars(20_000, seed=1), 0.1)
     assert left_out(model, pool)["repeats"] == 0
     assert left_out(model, changed(pool, ["id"]))["repeats"] < 20
+
+
+def test_a_crowded_pool_keeps_the_stars_that_lie_beside_labelled_ones():
+    model = skysift.train(toy_recipe(in_field(toy_stars(3000), 0.1)))
+    assert left_out(model, in_field(toy_stars(20_000, seed=1), 0.1, seed=1))["known"] == 0
 
 
 def test_without_ids_close_rows_are_one_star_unless_their_measurements_differ(model):

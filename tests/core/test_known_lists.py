@@ -43,6 +43,22 @@ def test_a_name_matches_in_any_case_and_spacing(model):
     assert (read.notes, read.warnings) == (["the table: 6 of 7 objects matched."], [])
 
 
+@pytest.mark.parametrize(
+    ("listed", "row"),
+    [
+        ("BD\N{EN DASH}12 345", 1),
+        ("BD+12\N{DEGREE SIGN}0345", 0),
+        ("RR Lyr\N{ZERO WIDTH SPACE}", 2),
+        ("TYC 0012-00003-1", 4),
+        ("Gaia DR3 6000000000000000003", 6),
+    ],
+)
+def test_a_name_matches_as_papers_and_simbad_print_it(model, listed, row):
+    names = ["BD+12 345", "BD-12 345", "V* RR Lyr", "TYC 1-23-1", "TYC 12-3-1"]
+    pool = pool_with([*names, "6000000000000000001", "6000000000000000003"])
+    assert known_rows(model, pool, Table({"name": [listed]})) == [row]
+
+
 def test_a_list_of_which_few_match_is_a_warning(model):
     read = read_pool(model, pool_with(["HD 1", "HD 2"]), Table({"name": ["HD 1", "HIP 2", "HIP 3"]}))
     assert read.warnings[0].startswith("the table: 1 of 3 objects matched. If more")

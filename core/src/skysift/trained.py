@@ -103,7 +103,7 @@ class TrainedModel:
         ledger = ledger.flag("in_training", in_training).flag("id_conflict", found.conflict)
         ledger = ledger.flag("near_training", (found.row >= 0) & ~found.same)
         if self.has_background:
-            ledger = ledger.flag("in_background", in_training & self._background[found.row])
+            ledger = ledger.flag("in_background", in_training & self.background[found.row])
         return ledger, found.row
 
     @property
@@ -112,10 +112,10 @@ class TrainedModel:
         return self.task.kind == "binary" and self.recipe.data.has_background
 
     @cached_property
-    def _background(self) -> np.ndarray:
-        """The training rows of stars with no positive row."""
+    def background(self) -> np.ndarray:
+        """Which training rows are unlabelled background: those of stars with no positive row, if any."""
         star = self.training.identity
-        return ~np.isin(star, star[self.training.y == 1])
+        return ~np.isin(star, star[self.training.y == 1]) & self.has_background
 
     def account(self) -> dict[str, Any]:
         """What a table records of the model that made it."""

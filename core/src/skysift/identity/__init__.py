@@ -2,25 +2,30 @@
 
 There are three kinds of evidence: the id, the position and the measurements. Two rows are one star when
 one kind says so and the others do not contradict it. Evidence that unrelated stars often share, such as
-a serial number, counts only where a second kind confirms it.
+a serial number, counts only where a second kind confirms it. `rule.py` holds that rule and its thresholds.
 
-- `group_by_star` is for folds, where merging too much is safe. Any one kind of evidence links two rows.
-- `distinct_stars` applies the rule within one table.
+- `distinct_stars` applies it within one table.
 - `StarIndex` applies it between two tables, one row at a time.
+- `match_by_shared_ids` applies it to the id columns of those two tables, once the whole pool is scored.
 - `match_list` applies it between a table and a list of known objects.
+- `group_by_star` is for folds, where merging too much is safe. Any one kind of evidence links two rows.
 """
 
+from skysift.identity.columns import match_by_shared_ids
 from skysift.identity.grouping import distinct_stars, group_by_star
-from skysift.identity.ids import row_of
-from skysift.identity.index import StarIndex, refuse_wholesale_conflict
+from skysift.identity.ids import count_rows, row_of
+from skysift.identity.index import StarIndex
 from skysift.identity.lists import ListMatch, match_list
-from skysift.identity.measurements import signature
+from skysift.identity.rule import refuse_wholesale_conflict
+from skysift.identity.signatures import signature
 
 __all__ = [
     "ListMatch",
     "StarIndex",
+    "count_rows",
     "distinct_stars",
     "group_by_star",
+    "match_by_shared_ids",
     "match_list",
     "refuse_wholesale_conflict",
     "row_of",

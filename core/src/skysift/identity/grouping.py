@@ -3,25 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from skysift.identity.ids import first_equal, ids_of, may_be_serial, of_one_catalogue, plain_spelling
-from skysift.identity.measurements import Measurements, signature
-from skysift.identity.positions import (
-    FARTHEST_MOVE_ARCSEC,
-    NEAR_ARCSEC,
-    close_pairs,
-    is_placed,
-    positions_in_whole_table,
-    uncrowded_radius,
-)
-from skysift.sky import separation
+from skysift.identity.ids import first_equal, ids_of, of_one_catalogue, plain_spelling, spelled_alike
+from skysift.identity.measurements import Measurements
+from skysift.identity.positions import close_pairs, is_placed, positions_in_whole_table, uncrowded_radius
+from skysift.identity.rule import NEAR_ARCSEC, Pairs
+from skysift.identity.signatures import chance_of, signature
 from skysift.stars import Stars
 
-# The share of rows that a position may join to an unrelated star.
-CHANCE_NEIGHBOURS = 0.001
-# Two rows are alike if no more than this share of unrelated pairs are closer in their measurements.
-ALIKE = 0.25
-# Ids that are no serial numbers are believed until this many more pairs contradict them than confirm them.
-BENEFIT_OF_DOUBT = 10
 # The row itself, and its copies at two other precisions.
 COPIES_SOUGHT = 3
 
@@ -51,74 +39,58 @@ def distinct_stars(stars: Stars, signatures: np.ndarray | None = None) -> np.nda
 
     `signatures` stands in for the measurements of a table that no longer has them.
     """
-    table = _Table(stars, signature(stars) if signatures is None else signatures)
-    return _connected(len(stars), [*table.linked_by_id(), table.linked_by_position()])
+    signatures = signature(stars) if signatures is None else signatures
+    if signatures is None:
+        signatures = np.full(len(stars), np.nan)
+    ids, positions = ids_of(stars), positions_in_whole_table(stars)
+    by_id, trusted = _linked_by_id(ids, positions, signatures)
+    if not is_placed(positions).any():
+        return _connected(len(stars), [by_id])
+    radius = uncrowded_radius(positions)
+    close = close_pairs(positions, radius)
+    # The ids of spectra name visits, so they separate nothing.
+    if not stars.visits:
+        close = close[_neighbours_are_one_star(close, radius, ids, trusted, positions, signatures)]
+    return _connected(len(stars), [by_id, close])
 
 
-class _Table:
-    """The evidence on pairs of a table's rows. A pair is a row of an array with two columns."""
+def _linked_by_id(ids: pa.Array, positions: np.ndarray, signatures: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The pairs of rows that one id joins, and whether the ids are trusted to name stars."""
+    first = first_equal(ids)
+    repeated = np.flatnonzero(np.bincount(first)[first] > 1)
+    if not len(repeated):
+        return np.zeros((0, 2), np.intp), True
 
-    def __init__(self, stars: Stars, signatures: np.ndarray | None) -> None:
-        self.ids, self.visits = ids_of(stars), stars.visits
-        self.positions = positions_in_whole_table(stars)
-        self.signatures = np.full(len(stars), np.nan) if signatures is None else signatures
-        self.measurements = Measurements(Stars(pa.nulls(len(stars)), {"signature": self.signatures}))
+    def namesakes(order: np.ndarray) -> tuple[np.ndarray, Pairs]:
+        """Each row and the next in `order` with its id, as all the pairs would grow with the square."""
+        rows = repeated[np.lexsort([order[repeated], first[repeated]])]
+        links = np.column_stack([rows[:-1], rows[1:]])[np.diff(first[rows]) == 0]
+        chance = chance_of(np.subtract(*signatures[links.T]), signatures, first)
+        return links, Pairs.between(*positions[links.T], chance)
 
-    def linked_by_id(self) -> list[np.ndarray]:
-        """Rows with one id are one star if their measurements are equal, or they are close and alike.
+    trusted = namesakes(np.arange(len(ids)))[1].trust(ids)
+    tried = map(namesakes, (positions[:, 1], signatures))
+    joined = [links[pairs.one_star_by_id(trusted, len(links))] for links, pairs in tried]
+    return np.concatenate(joined), trusted
 
-        If the table's repeated ids are mostly confirmed, it is enough that the positions allow it.
-        """
-        first = first_equal(self.ids)
-        repeated = np.flatnonzero(np.bincount(first)[first] > 1)
-        if not len(repeated):
-            return []
 
-        def neighbours_when_sorted(by: np.ndarray) -> np.ndarray:
-            rows = repeated[np.lexsort([by[repeated], first[repeated]])]
-            pairs = np.column_stack([rows[:-1], rows[1:]])
-            return pairs[first[rows[:-1]] == first[rows[1:]]]
-
-        believed = self._ids_name_stars(neighbours_when_sorted(np.arange(len(first))))
-        links = []
-        for pairs in map(neighbours_when_sorted, (self.positions[:, 1], self.signatures)):
-            apart = self._arcsec(pairs)
-            confirmed = self._equal(pairs) | ((apart <= NEAR_ARCSEC) & ~(self._chance(pairs) > ALIKE))
-            links.append(pairs[(believed | confirmed) & ~(apart > FARTHEST_MOVE_ARCSEC)])
-        return links
-
-    def linked_by_position(self) -> np.ndarray:
-        """Close rows are one star, unless their measurements differ or one catalogue gives them two ids.
-
-        The ids of spectra name visits, so they separate nothing.
-        """
-        if not is_placed(self.positions).any():
-            return np.zeros((0, 2), np.intp)
-        pairs = close_pairs(self.positions, uncrowded_radius(self.positions, CHANCE_NEIGHBOURS))
-        if self.visits:
-            return pairs
-        first, second = (self.ids.take(rows) for rows in pairs.T)
-        two_ids = of_one_catalogue(first, second)
-        return pairs[self._equal(pairs) | ~(two_ids | (self._chance(pairs) > ALIKE))]
-
-    def _ids_name_stars(self, pairs: np.ndarray) -> bool:
-        """Whether the pairs that share an id are mostly one star. Files that each count their rows fail."""
-        # An exact copy has its original's id whatever the ids are, so it shows nothing.
-        pairs = pairs[~self._equal(pairs)]
-        apart, chance = self._arcsec(pairs), self._chance(pairs)
-        confirmed = (apart <= NEAR_ARCSEC) | ((chance <= ALIKE) & ~(apart > FARTHEST_MOVE_ARCSEC))
-        contradicted = ~confirmed & ((apart > NEAR_ARCSEC) | (chance > ALIKE))
-        doubt = 0 if may_be_serial(self.ids) else BENEFIT_OF_DOUBT
-        return bool(contradicted.sum() <= confirmed.sum() + doubt)
-
-    def _arcsec(self, pairs: np.ndarray) -> np.ndarray:
-        return separation(*self.positions[pairs.T])
-
-    def _equal(self, pairs: np.ndarray) -> np.ndarray:
-        return np.equal(*self.signatures[pairs.T])
-
-    def _chance(self, pairs: np.ndarray) -> np.ndarray:
-        return self.measurements.chance(pairs[:, 0], self.measurements.stars, pairs[:, 1])
+def _neighbours_are_one_star(
+    links: np.ndarray,
+    radius: float,
+    ids: pa.Array,
+    trusted: bool,
+    positions: np.ndarray,
+    signatures: np.ndarray,
+) -> np.ndarray:
+    first, second = (ids.take(rows) for rows in links.T)
+    two_ids = of_one_catalogue(first, second) & ~(spelled_alike(first, second) & trusted)
+    differences = np.subtract(*signatures[links.T])
+    # Shuffled, since a star's repeats are often in neighbouring rows.
+    shuffled = np.random.default_rng(0).permutation(signatures)
+    pairs = Pairs.between(*positions[links.T], chance_of(differences, shuffled, np.arange(len(ids))))
+    # A star may change its id between two releases, but not within one table.
+    told_apart = two_ids & (trusted | np.isnan(differences))
+    return (differences == 0) | (pairs.one_star_by_position(radius, two_ids) & ~told_apart)
 
 
 def _connected(rows: int, links: list[np.ndarray]) -> np.ndarray:

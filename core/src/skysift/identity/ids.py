@@ -10,6 +10,18 @@ from skysift.stars import Stars
 LONGEST_SERIAL_DIGITS = 9
 # A table that counts its rows still has this share of the numbers after a cut.
 LEAST_SHARE_OF_COUNT = 0.1
+RESPELLINGS = (
+    # Dashes and minus signs, as pasted from a paper.
+    ("[\u2010-\u2015\u2212]", "-"),
+    # A survey's name before a long number, as in "Gaia DR3 ...", and SIMBAD's mark for a star.
+    (rf"^[a-z][\w ]* (\d{{{LONGEST_SERIAL_DIGITS + 1},}})$|^(?:v?\*|name) ", r"\1"),
+    # Spaces, underscores, degree signs and invisible characters become one space after a digit.
+    (r"(\d)[\s_°\p{Cf}]+|[\s_°\p{Cf}]+", r"\1 "),
+    (r"(^|[^\d ]) ", r"\1"),
+    (r" (\D|$)", r"\1"),
+    # Padding zeros.
+    (r"([a-z +-])0+(\d)", r"\1\2"),
+)
 
 
 def ids_of(stars: Stars) -> pa.Array:
@@ -37,7 +49,7 @@ def first_equal(keys: pa.Array) -> np.ndarray:
 
 
 def plain_spelling(ids: pa.Array) -> pa.Array:
-    """Ids without letter case, spacing or padding zeros, so that `HD  0123` is `hd123`.
+    """Ids without letter case, spacing, padding zeros or typography, so that `HD  0123` is `hd123`.
 
     A space between two digits stays, as `BD+1 234` is not `BD+12 34`.
     """
@@ -45,11 +57,9 @@ def plain_spelling(ids: pa.Array) -> pa.Array:
         return ids
     # This normal form turns no-break and thin spaces into ordinary ones.
     names = pc.utf8_lower(pc.utf8_normalize(ids.cast(pa.string()), "NFKC"))
-    names = pc.replace_substring(names, "\N{MINUS SIGN}", "-")
-    names = pc.replace_substring_regex(names, r"(\d)?[\s_]+", r"\1 ")
-    names = pc.replace_substring_regex(names, r"([^\d ]) ", r"\1")
-    names = pc.replace_substring_regex(names, r" (\D)", r"\1")
-    return pc.replace_substring_regex(names, r"([a-z])0+(\d)", r"\1\2")
+    for pattern, replacement in RESPELLINGS:
+        names = pc.replace_substring_regex(names, pattern, replacement)
+    return names
 
 
 def spelled_alike(first: pa.Array, second: pa.Array) -> np.ndarray:
@@ -69,14 +79,21 @@ def of_one_catalogue(first: pa.Array, second: pa.Array) -> np.ndarray:
 
 
 def count_rows(ids: pa.Array) -> bool:
-    """Whether the ids are a count, such as 1, 2, 3 or S1, S2, S3, which another table may well repeat."""
+    """Whether the ids are a count, such as 1, 2, 3 or F2-1, F2-2, F2-3, which another table may repeat."""
     numbers = ids.drop_null()
     if not pa.types.is_integer(ids.type):
-        ending = rf"^\D*(?P<number>\d{{1,{LONGEST_SERIAL_DIGITS}}})\D*$"
-        numbers = pc.struct_field(pc.extract_regex(numbers.cast(pa.string()), ending), 0).cast(pa.int64())
+        ending = rf"^(?P<stem>.*\D|)(?P<number>\d{{1,{LONGEST_SERIAL_DIGITS}}})\D*$"
+        parts = pc.extract_regex(numbers.cast(pa.string()), ending)
+        # Names that are made from coordinates end in numbers too, but each has a stem of its own.
+        if pc.count_distinct(pc.struct_field(parts, "stem")).as_py() > max(len(parts) / 2, 1):
+            return False
+        numbers = pc.struct_field(parts, "number").cast(pa.int64())
     if not len(numbers) or numbers.null_count > len(numbers) / 2:
         return False
-    return pc.count_distinct(numbers).as_py() >= LEAST_SHARE_OF_COUNT * pc.max(numbers).as_py()
+    distinct, (least, most) = pc.count_distinct(numbers).as_py(), pc.min_max(numbers).as_py().values()
+    # A few numbers that lie close together are no sign of a count, unless they are small too.
+    start = least if distinct * LEAST_SHARE_OF_COUNT >= 1 and most < 10**LONGEST_SERIAL_DIGITS else 0
+    return distinct >= LEAST_SHARE_OF_COUNT * (most - start)
 
 
 def may_be_serial(ids: pa.Array) -> bool:

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from skysift.errors import InputError
 from skysift.identity.ids import (
     count_rows,
     has_id,
@@ -18,24 +17,10 @@ from skysift.identity.ids import (
     spelled_alike,
 )
 from skysift.identity.measurements import FEWEST_TO_IDENTIFY, Measurements
-from skysift.identity.positions import (
-    FARTHEST_MOVE_ARCSEC,
-    NEAR_ARCSEC,
-    is_placed,
-    positions_in_whole_table,
-    positions_of,
-    same_declination,
-)
-from skysift.sky import SkyIndex, separation
+from skysift.identity.positions import is_placed, positions_in_whole_table, positions_of, uncrowded_radius
+from skysift.identity.rule import NEAR_ARCSEC, Pairs
+from skysift.sky import SkyIndex
 from skysift.stars import Stars
-
-# The share of unrelated pairs that may pass for one star, by what their ids say. A serial number meets
-# its namesake in every table, so it needs the most support.
-CHANCE_WITH_SERIAL_ID = 1e-4
-CHANCE_WITH_TWO_IDS = 1e-3
-CHANCE_WITHOUT_IDS = 0.05
-# A few conflicts are slips in single rows.
-FEWEST_WHOLESALE = 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +35,18 @@ class Matches:
     """Whether it is a neighbour: close by, but with another id of the same catalogue."""
     conflict: np.ndarray
     """Whether it is the same star although its position, or without one its measurements, disagree."""
+
+    def record(
+        self,
+        asked: np.ndarray,
+        rows: np.ndarray,
+        same: np.ndarray | bool,
+        *,
+        other_id: np.ndarray | bool = False,
+        conflict: np.ndarray | bool = False,
+    ) -> None:
+        self.row[asked], self.same[asked] = rows, same
+        self.other_id[asked], self.conflict[asked] = other_id, conflict
 
 
 class StarIndex:
@@ -68,24 +65,23 @@ class StarIndex:
 
     def match(self, others: Stars) -> Matches:
         """As `find`, with the doubtful cases."""
-        ids, positions = ids_of(others), positions_of(others)
         found = Matches(np.full(len(others), -1), *np.zeros((3, len(others)), bool))
-        if not len(self.stars):
-            return found
-        # The slower searches are for rows that a position might fail to find.
-        unplaced = np.flatnonzero(~(is_placed(positions) & self._placed.all()))
-        namesake = self._namesakes(ids, unplaced)
-        self._match_by_id(found, others, positions, namesake)
-        self._match_by_position(found, others, positions, namesake)
-        self._match_by_measurements(found, others, positions, unplaced)
-        self._match_with_wrong_ra(found, others, positions)
+        if len(self.stars):
+            positions = positions_of(others)
+            namesake = self._namesakes(ids_of(others), positions)
+            self._match_by_id(found, others, positions, namesake)
+            self._match_by_position(found, others, positions, namesake)
+            self._match_by_measurements(found, others, positions)
         return found
 
-    def _namesakes(self, ids: pa.Array, unplaced: np.ndarray) -> np.ndarray:
+    def _namesakes(self, ids: pa.Array, positions: np.ndarray) -> np.ndarray:
         """The row here with each id, or -1. An exact spelling comes first: `b Cen` is not `B Cen`."""
+        if not (has_id(ids).any() and has_id(self.ids).any()):
+            return np.full(len(ids), -1)
         namesake = row_of(ids, self.ids)
-        if not pa.types.is_integer(ids.type) and not pa.types.is_integer(self.ids.type):
-            lost = unplaced[namesake[unplaced] < 0]
+        if not (pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type)):
+            # Respelling is slow, so it is only for the rows that a position might fail to find.
+            lost = np.flatnonzero((namesake < 0) & ~(is_placed(positions) & self._placed.all()))
             namesake[lost] = row_of(plain_spelling(ids.take(lost)), self._plain_ids)
         return namesake
 
@@ -95,31 +91,27 @@ class StarIndex:
         asked = np.flatnonzero(namesake >= 0)
         if not len(asked):
             return
-        rows = namesake[asked]
-        apart = separation(positions[asked], self.positions[rows])
-        near, far = apart <= NEAR_ARCSEC, apart > FARTHEST_MOVE_ARCSEC
-        chance = np.full(len(asked), np.nan)
-        chance[~near] = self.measurements.chance(rows[~near], others, asked[~near], FEWEST_TO_IDENTIFY)
-        confirmed = chance <= CHANCE_WITH_SERIAL_ID
-        if self._may_be_serial:
-            copied = self.measurements.equal(rows, others, asked) & self.measurements.identify_stars
-            # In a count, a namesake at another position is far likelier than a star that has moved.
-            elsewhere = far | ((apart > NEAR_ARCSEC) & self._count_rows)
-            # Where nothing else can be compared, the id is all that the user has to match by.
-            unchecked = not self.measurements.comparable_with(others)
-            same = np.where(elsewhere, copied, near | confirmed | unchecked)
-        else:
-            same = ~far | confirmed
-        conflict = far | (np.isnan(apart) & (chance > CHANCE_WITHOUT_IDS))
-        asked = asked[same]
-        found.row[asked], found.same[asked], found.conflict[asked] = rows[same], True, conflict[same]
+        rows, trials = namesake[asked], len(self.stars)
+        chance = self.measurements.chance(rows, others, asked, FEWEST_TO_IDENTIFY)
+        pairs = Pairs.between(positions[asked], self.positions[rows], chance)
+        trusted = np.full(len(asked), not self._may_be_serial)
+        if not self.measurements.comparable_with(others):
+            # The id is all that the user has to match by, unless it is a count and there are positions.
+            trusted |= ~(pairs.placed & self._count_rows)
+        conflict = trusted & ~pairs.placed & pairs.unlike
+        if pairs.far.any() and self.measurements.identify_stars:
+            conflict |= pairs.far & pairs.proven(trials)
+        same = pairs.one_star_by_id(trusted, trials) | conflict
+        # Short catalogue numbers, such as Kepler's, are seldom shared by chance as a count's are.
+        kept = same | (pairs.alike & ~pairs.far & (not self._count_rows))
+        found.record(asked[kept], rows[kept], same[kept], conflict=conflict[kept])
 
     def _match_by_position(
         self, found: Matches, others: Stars, positions: np.ndarray, namesake: np.ndarray
     ) -> None:
         if not (self._placed.any() and is_placed(positions).any()):
             return
-        nearest, apart = self.sky.nearest(positions, NEAR_ARCSEC)
+        nearest = self.sky.nearest(positions, NEAR_ARCSEC)[0]
         asked = np.flatnonzero((nearest >= 0) & ~found.same)
         if not len(asked):
             return
@@ -128,37 +120,23 @@ class StarIndex:
         respelled = spelled_alike(theirs, ours)
         # An id that names another star here shows that the two tables are not one catalogue.
         two_ids = of_one_catalogue(theirs, ours) & ~respelled & (namesake[asked] < 0)
-        # The chance that a star within the radius is both this close and this alike.
-        chance = (apart[asked] / NEAR_ARCSEC) ** 2 * self.measurements.chance(rows, others, asked)
-        same = respelled | ~(chance > np.where(two_ids, CHANCE_WITH_TWO_IDS, CHANCE_WITHOUT_IDS))
-        found.row[asked], found.same[asked], found.other_id[asked] = rows, same, two_ids & ~same
+        chance = self.measurements.chance(rows, others, asked)
+        pairs = Pairs.between(positions[asked], self.positions[rows], chance)
+        same = pairs.one_star_by_position(self._uncrowded_radius, two_ids)
+        same |= respelled & (not self._may_be_serial)
+        found.record(asked, rows, same, other_id=two_ids & ~same)
 
-    def _match_by_measurements(
-        self, found: Matches, others: Stars, positions: np.ndarray, unplaced: np.ndarray
-    ) -> None:
-        """Only where neither a position nor an id could have said that they are two stars."""
-        asked = unplaced[(found.row[unplaced] < 0) & ~self._told_apart_by_id(others)[unplaced]]
-        rows = self.measurements.copies(others.take(asked))[:, 0]
-        copied = (rows >= 0) & ~(is_placed(positions[asked]) & self._placed[rows])
-        if copied.any():
-            found.row[asked[copied]] = rows[copied]
-            found.same[asked[copied]] = self.measurements.identify_stars
-
-    def _match_with_wrong_ra(self, found: Matches, others: Stars, positions: np.ndarray) -> None:
-        """Without an id to show it, the same measurements and declination do."""
-        asked = np.flatnonzero((found.row < 0) & is_placed(positions) & ~self._told_apart_by_id(others))
-        if not (len(asked) and self._placed.any() and self.measurements.comparable_with(others)):
-            return
-        rows = row_of(Measurements(others).keys.take(asked), self.measurements.keys)
+    def _match_by_measurements(self, found: Matches, others: Stars, positions: np.ndarray) -> None:
+        """Only where no id could have told the two apart, and their positions agree in Dec at least."""
+        would_match_by_id = has_id(ids_of(others)) & (not self.ids.null_count and not self._count_rows)
+        asked = np.flatnonzero(~found.same & ~would_match_by_id)
+        rows = self.measurements.copies(others if len(asked) == len(others) else others.take(asked))[:, 0]
         asked, rows = asked[rows >= 0], rows[rows >= 0]
-        if len(asked) and self.measurements.identify_stars:
-            copied = same_declination(positions[asked], self.positions[rows])
-            asked = asked[copied]
-            found.row[asked], found.same[asked], found.conflict[asked] = rows[copied], True, True
-
-    def _told_apart_by_id(self, others: Stars) -> np.ndarray:
-        """Which rows have an id that would have matched, if their star were here."""
-        return has_id(ids_of(others)) & (not self.ids.null_count and not self._count_rows)
+        if not len(asked):
+            return
+        pairs, same = Pairs.between(positions[asked], self.positions[rows]), self.measurements.identify_stars
+        kept = ~pairs.placed | (pairs.same_declination & same)
+        found.record(asked[kept], rows[kept], same, conflict=(pairs.placed & ~pairs.near)[kept])
 
     @cached_property
     def _plain_ids(self) -> pa.Array:
@@ -172,13 +150,6 @@ class StarIndex:
     def _may_be_serial(self) -> bool:
         return may_be_serial(self.ids)
 
-
-def refuse_wholesale_conflict(conflicts: int, matched: int, place: str, other: str) -> None:
-    """Stop if most of the stars that two tables share are in conflict: then a whole column is wrong."""
-    if conflicts >= FEWEST_WHOLESALE and conflicts > matched / 2:
-        raise InputError(
-            f"{place}: {conflicts:,} rows match {other} by id or photometry, but their positions do not "
-            "match (or, without positions, their measurements). Check that RA and Dec are in degrees, not "
-            "hours or radians, and that each column is the one you mean. If the ids only coincide, name "
-            "another id column."
-        )
+    @cached_property
+    def _uncrowded_radius(self) -> float:
+        return uncrowded_radius(self.positions)

@@ -6,25 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from skysift.errors import InputError
-from skysift.identity.ids import (
-    count_rows,
-    first_equal,
-    ids_of,
-    may_be_serial,
-    of_one_catalogue,
-    plain_spelling,
-    row_of,
-)
-from skysift.identity.index import refuse_wholesale_conflict
-from skysift.identity.positions import (
-    FARTHEST_MOVE_ARCSEC,
-    NEAR_ARCSEC,
-    first_at_position,
-    is_placed,
-    positions_in_whole_table,
-    same_declination,
-)
-from skysift.sky import SkyIndex, separation
+from skysift.identity.ids import first_equal, ids_of, may_be_serial, of_one_catalogue, plain_spelling, row_of
+from skysift.identity.positions import first_at_position, is_placed, positions_in_whole_table
+from skysift.identity.rule import NEAR_ARCSEC, Pairs, refuse_wholesale_conflict
+from skysift.sky import SkyIndex
 from skysift.stars import Stars
 
 # A star whose id changed between two releases of a catalogue is this close to its old position.
@@ -63,17 +48,13 @@ def match_list(listed: Stars, stars: Stars, star: np.ndarray, place: str) -> Lis
     namesake, shared = _namesakes(ids, table_ids, star)
     nearest, nearest_apart = SkyIndex(table_positions).nearest(positions, NEAR_ARCSEC)
 
-    namesake_positions = np.where(namesake[:, None] >= 0, table_positions[namesake], np.nan)
-    apart = separation(positions, namesake_positions)
-    near, far = apart <= NEAR_ARCSEC, apart > FARTHEST_MOVE_ARCSEC
-    # A list that counts its own rows meets namesakes by chance, and few of them are then close by.
-    may_have_moved = not count_rows(ids) or near.sum() > np.isfinite(apart).sum() / 2
-    unchallenged = np.isnan(apart) | (~far & may_have_moved)
-    by_id = (namesake >= 0) & (near | (unchallenged & ~shared))
+    pairs = Pairs.between(positions, np.where(namesake[:, None] >= 0, table_positions[namesake], np.nan))
+    trusted = ~shared & (~pairs.placed | pairs.trust(ids))
+    by_id = (namesake >= 0) & pairs.one_star_by_id(trusted, len(listed))
 
-    no_coincidence = same_declination(positions, namesake_positions) | (not may_be_serial(ids))
-    conflict = far & no_coincidence & ~shared & (nearest < 0)
-    refuse_wholesale_conflict(int(conflict.sum()), int(np.isfinite(apart).sum()), place, "stars in the table")
+    no_coincidence = pairs.same_declination | (not may_be_serial(ids))
+    conflict = pairs.far & no_coincidence & ~shared & (nearest < 0)
+    refuse_wholesale_conflict(int(conflict.sum()), int(pairs.placed.sum()), place, "stars in the table")
 
     by_position = nearest >= 0
     if not stars.visits and by_id.sum() > (by_position & ~by_id).sum() and not shared.any():

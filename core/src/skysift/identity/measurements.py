@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,21 +30,9 @@ def measured_names(stars: Stars) -> list[str]:
     return [] if stars.visits else sorted(stars.columns.keys() - {"ra", "dec"})
 
 
-def signature(stars: Stars) -> np.ndarray | None:
-    """One number for each row's measurements, or None if there are none.
-
-    It is a weighted mean: equal for equal measurements, close for close ones, and seldom equal otherwise.
-    """
-    if not (names := measured_names(stars)):
-        return None
-    total, weights = np.zeros((2, len(stars)))
-    for at, name in enumerate(names):
-        # The weights are irrational, so that a change in one band does not cancel a change in another.
-        values, weight = _single(stars.columns[name]), np.log(at + np.pi)
-        measured = np.isfinite(values)
-        np.add(total, values * weight, out=total, where=measured)
-        np.add(weights, weight, out=weights, where=measured)
-    return _single(total / np.where(weights > 0, weights, np.nan))
+def single_precision(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
 
 
 def row_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -70,9 +59,9 @@ class Measurements:
         """
         distance = self._largest_difference(rows, others, other_rows, self._spread, fewest)
         chance = distance if np.isnan(distance).all() else self._share_closer(distance)
-        return np.where(self.equal(rows, others, other_rows), 0, chance)
+        return np.where(self._equal(rows, others, other_rows), 0, chance)
 
-    def equal(self, rows: np.ndarray, others: Stars, other_rows: np.ndarray) -> np.ndarray:
+    def _equal(self, rows: np.ndarray, others: Stars, other_rows: np.ndarray) -> np.ndarray:
         """Which pairs differ by no more than rounding, in all that both have measured."""
         return self._largest_difference(rows, others, other_rows, self._rounding, fewest=2) <= 1
 
@@ -82,11 +71,15 @@ class Measurements:
     def copies(self, others: Stars, count: int = 1) -> np.ndarray:
         """For each of `others`, `count` rows here with the same values and blanks, up to rounding; or -1."""
         found = np.full((len(others), count), -1)
-        if len(others) and len(self.names) >= FEWEST_TO_IDENTIFY and {*self.names} <= others.columns.keys():
+        if not len(others) or len(self.names) < FEWEST_TO_IDENTIFY or {*self.names} - others.columns.keys():
+            return found
+        # Most rows are no copy, and their first three measurements show that without a search of the tree.
+        slots = _slots(self._points(others, self.names[:3]), len(self._occupied))
+        if len(asked := np.flatnonzero(self._occupied[slots])):
             rows, tree = self._tree
-            points = self._points(others)
+            points = self._points(others, self.names, asked)
             nearest = tree.query(points, range(1, count + 1), p=np.inf, distance_upper_bound=1)[1]
-            found = np.append(rows, -1)[nearest]
+            found[asked] = np.append(rows, -1)[nearest]
         return found
 
     @cached_property
@@ -105,7 +98,7 @@ class Measurements:
         return without_one >= 0.9 * with_all
 
     def _keys(self, names: Sequence[str], fewest: int) -> pa.Array:
-        columns = [_single(self.stars.columns[name]) for name in names]
+        columns = [single_precision(self.stars.columns[name]) for name in names]
         measured = sum((np.isfinite(values) for values in columns), np.zeros(len(self.stars), int))
         return pa.array(row_keys(columns, len(self.stars)), mask=measured < fewest)
 
@@ -159,13 +152,27 @@ class Measurements:
         rows = np.flatnonzero(
             (first == np.arange(len(first))) & self.keys.is_valid().to_numpy(zero_copy_only=False)
         )
-        return rows, KDTree(self._points(self.stars)[rows], balanced_tree=False)
+        return rows, KDTree(self._points(self.stars, self.names, rows), balanced_tree=False)
 
-    def _points(self, stars: Stars) -> np.ndarray:
-        points = np.column_stack([stars.columns[name] / self._rounding[name] for name in self.names])
+    @cached_property
+    def _occupied(self) -> np.ndarray:
+        """Which `_slots` lie within rounding of a row here. About one in thirty does."""
+        points = self._points(self.stars, self.names[:3])
+        occupied = np.zeros(2 ** min(len(points).bit_length() + 8, 27), bool)
+        for corner in product((-1, 1), repeat=3):
+            occupied[_slots(points + corner, len(occupied))] = True
+        return occupied
+
+    def _points(
+        self, stars: Stars, names: Sequence[str], rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """The measurements in units of their rounding."""
+        points = np.stack([stars.columns[name][rows] / self._rounding[name] for name in names]).T
         return np.where(np.isfinite(points), points, BLANK)
 
 
-def _single(values: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        return values.astype(np.float32)
+def _slots(points: np.ndarray, slots: int) -> np.ndarray:
+    """A hash of each point's cell, in a grid whose cells are as wide as the rounding either way."""
+    cells = np.floor(np.clip(points, -1e15, 1e15) / 2).astype(np.int64)
+    # The usual primes for a spatial hash (Teschner et al. 2003). `slots` is a power of two.
+    return (cells @ np.array([73856093, 19349663, 83492791])) & (slots - 1)

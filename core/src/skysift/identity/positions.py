@@ -5,14 +5,16 @@ import pyarrow as pa
 
 from skysift.identity.ids import first_equal
 from skysift.identity.measurements import row_keys
+from skysift.identity.rule import NEAR_ARCSEC
 from skysift.sky import SkyIndex
 from skysift.stars import Stars
 
-NEAR_ARCSEC = 3.0
-# Barnard's star, the fastest, moves this far in 58 years.
-FARTHEST_MOVE_ARCSEC = 600.0
 # No star is observed so often that it fills this many rows, and this share of a survey's table.
 PLACEHOLDER_ROWS, PLACEHOLDER_SHARE = 50, 0.1
+# Nor does one that is observed this often lie at a whole number of degrees in both RA and Dec.
+ROUND_PLACEHOLDER_ROWS = 10
+# A radius is uncrowded if only this share of the rows have an unrelated star within it.
+CHANCE_NEIGHBOURS = 0.001
 # Far enough to leave a star's own repeats behind, and near enough to stay in the same crowd.
 TRIAL_OFFSET_ARCSEC = 11.3
 TRIAL_ROWS = 20_000
@@ -35,17 +37,14 @@ def positions_in_whole_table(stars: Stars) -> np.ndarray:
     positions = positions_of(stars)
     first = first_at_position(positions)
     rows_there = np.bincount(first)[first]
+    repeated = np.flatnonzero(rows_there >= ROUND_PLACEHOLDER_ROWS)
+    positions[repeated[(positions[repeated] % 1 == 0).all(axis=1)]] = np.nan
     positions[rows_there >= max(PLACEHOLDER_ROWS, PLACEHOLDER_SHARE * len(stars))] = np.nan
     return positions
 
 
 def is_placed(positions: np.ndarray) -> np.ndarray:
     return ~np.isnan(positions[:, 0])
-
-
-def same_declination(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of paired positions. It is the trace that remains when one table has its RA in hours."""
-    return np.abs(first[:, 1] - second[:, 1]) * 3600 <= NEAR_ARCSEC
 
 
 def close_pairs(positions: np.ndarray, radius: float) -> np.ndarray:
@@ -60,8 +59,8 @@ def close_pairs(positions: np.ndarray, radius: float) -> np.ndarray:
     return np.concatenate([np.column_stack([first, rows])[~stands_for_cell], between_cells])
 
 
-def uncrowded_radius(positions: np.ndarray, chance: float) -> float:
-    """The radius within which only the share `chance` of rows have an unrelated star: 3 arcsec at most.
+def uncrowded_radius(positions: np.ndarray) -> float:
+    """The radius within which few rows have an unrelated star: 3 arcsec at most.
 
     It is measured in the usual way, by matching the table to a shifted copy of itself.
     """
@@ -69,7 +68,7 @@ def uncrowded_radius(positions: np.ndarray, chance: float) -> float:
     shifted = placed[:: len(placed) // TRIAL_ROWS + 1] + np.array([0, TRIAL_OFFSET_ARCSEC / 3600])
     apart = np.sort(SkyIndex(placed).nearest(shifted, NEAR_ARCSEC)[1])
     # The floor keeps exact repeats together, and the grid of `close_pairs` finite.
-    return float(np.fmin(np.maximum(apart[int(chance * len(apart))], 0.001), NEAR_ARCSEC))
+    return float(np.fmin(np.maximum(apart[int(CHANCE_NEIGHBOURS * len(apart))], 0.001), NEAR_ARCSEC))
 
 
 def first_at_position(positions: np.ndarray) -> np.ndarray:

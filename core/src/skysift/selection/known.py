@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift.identity import StarIndex, match_list, row_of, signature
+from skysift.identity import StarIndex, count_rows, match_by_shared_ids, match_list, row_of, signature
 from skysift.stars import Stars
 from skysift.tables import Input, name_of
 from skysift.trained import TrainedModel
@@ -25,7 +25,7 @@ class Known:
 def recognise(
     model: TrainedModel, rows: Stars, signatures: np.ndarray | None, star: np.ndarray, trained: np.ndarray
 ) -> Known:
-    """`star` numbers the pool's `rows` from 0, and `trained` picks those that are labelled stars."""
+    """`star` numbers the pool's `rows` from 0, and `trained` picks those that the scan found labelled."""
     recipe, known = model.recipe, Known(np.full(star.max(initial=-1) + 1, "", object))
     # The recipe's positives are known, even those that were not among the labelled stars.
     for one in recipe.data.positives:
@@ -47,10 +47,24 @@ def recognise(
             known.warnings.append(
                 f"{known.notes[-1]} If more of them are in the pool, check the list's ids and positions."
             )
+    labelled = match_by_shared_ids(model.training.stars, rows, signatures, star, "pool")
+    labelled[model.background[labelled]] = -1
     if len(trained):
         own = None if signatures is None else signatures[trained]
-        known.known_as[star[trained]] = np.char.add("labelled ", _labels(model, rows.take(trained), own))
+        labelled[trained] = _training_rows(model.training.stars, rows.take(trained), own)
+        if signatures is None and _only_counted(rows) and _only_counted(model.training.stars):
+            known.warnings.append(
+                f"{len(trained):,} rows are known only by a number that both tables may use to count their "
+                "rows. Run `skysift predict` again, which compares their measurements too."
+            )
+    recognised = np.union1d(trained, np.flatnonzero(labelled >= 0))
+    known.known_as[star[recognised]] = _labels(model, labelled[recognised])
     return known
+
+
+def _only_counted(stars: Stars) -> bool:
+    """Whether catalogue rows have a count as their ids, and no positions to check it by."""
+    return not (stars.visits or stars.numbered or "ra" in stars.columns) and count_rows(stars.id)
 
 
 def _observed(model: TrainedModel, positives: Input) -> Stars:
@@ -62,15 +76,19 @@ def _observed(model: TrainedModel, positives: Input) -> Stars:
     return replace(listed, id=pc.if_else(labelled & (not training.stars.numbered), None, listed.id))
 
 
-def _labels(model: TrainedModel, rows: Stars, signatures: np.ndarray | None) -> np.ndarray:
-    """The class that each of these labelled stars was given."""
-    training = model.training
+def _training_rows(training: Stars, rows: Stars, signatures: np.ndarray | None) -> np.ndarray:
+    """The training row that the scan recognised each of these as, or -1 if that can no longer be told."""
+    found, labelled = StarIndex(training).find(rows), signature(training)
+    if signatures is None or labelled is None:
+        return found
+    # Without a position, the id alone may point to a namesake of the star that the scan recognised.
+    copy = row_of(pa.array(signatures, from_pandas=True), pa.array(labelled, from_pandas=True))
+    unconfirmed = np.isnan(rows.positions[:, 0]) & (labelled[found] != signatures)
+    return np.where((copy >= 0) & ((found < 0) | unconfirmed), copy, found)
+
+
+def _labels(model: TrainedModel, training_rows: np.ndarray) -> np.ndarray:
     if not model.task.classes:
-        return np.full(len(rows), "star")
-    found, labelled = StarIndex(training.stars).find(rows), signature(training.stars)
-    if signatures is not None and labelled is not None:
-        # Without a position, the id alone may point to a namesake of the star that the scan recognised.
-        copy = row_of(pa.array(signatures, from_pandas=True), pa.array(labelled, from_pandas=True))
-        unconfirmed = np.isnan(rows.positions[:, 0]) & (labelled[found] != signatures)
-        found = np.where((copy >= 0) & ((found < 0) | unconfirmed), copy, found)
-    return np.where(found >= 0, np.array(model.task.classes)[training.y[found]], "star")
+        return np.full(len(training_rows), "labelled star")
+    labels = np.char.add("labelled ", model.task.classes)[model.training.y[training_rows]]
+    return np.where(training_rows >= 0, labels, "labelled star")

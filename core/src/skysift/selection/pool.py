@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from skysift.domain import OUTSIDE
 from skysift.errors import InputError
-from skysift.identity import distinct_stars, refuse_wholesale_conflict
+from skysift.identity import count_rows, distinct_stars, refuse_wholesale_conflict
 from skysift.select_options import LONGEST_LIST
 from skysift.selection.census import Census
 from skysift.selection.known import recognise
@@ -63,9 +63,13 @@ class Pool:
         flags = {"coarse_position": has_flag(rows["flags"], "coarse_position")}
         identities = Stars(ids, columns, flags=flags, visits=aim.model.training.stars.visits)
         # Row numbers do not tell stars apart. They stay in `identities`, as verdict files quote them.
-        stars = replace(identities, numbered=note_of(rows.field("id"), "description") == ROW_NUMBER)
-        signatures = _signatures(rows, stars, scores.name)
-        star = distinct_stars(stars, signatures)
+        stars = replace(identities, numbered=_is_numbered(aim.model, rows.field("id"), ids))
+        signatures = None
+        if "signature" in rows.column_names:
+            signatures = numbers(rows["signature"], f"{scores.name}: signature")
+        # The first release wrote none. Equal measurements give equal scores, so those are the next best.
+        by_score = signatures is None and not stars.visits
+        star = distinct_stars(stars, rows["merit"].to_numpy() if by_score else signatures)
         ranked = Ranked.combine(aim, star, aim.read(rows, scores.name), rows["region"].to_numpy())
         known = recognise(aim.model, stars, signatures, ranked.place, np.flatnonzero(rows["trained"]))
         return cls(
@@ -101,11 +105,11 @@ class Pool:
         }
 
 
-def _signatures(rows: pa.Table, stars: Stars, place: str) -> np.ndarray | None:
-    if "signature" in rows.column_names:
-        return numbers(rows["signature"], f"{place}: signature").astype(np.float32)
-    # The first release wrote none. Equal measurements give equal scores, so those are the next best.
-    return None if stars.visits else rows["merit"].to_numpy()
+def _is_numbered(model: TrainedModel, column: pa.Field, ids: pa.Array) -> bool:
+    """Whether the pool had no ids. A CSV cannot say so, and is taken to be like the labelled stars."""
+    if description := note_of(column, "description"):
+        return description == ROW_NUMBER
+    return model.training.stars.numbered and count_rows(ids) and len(ids.unique()) == len(ids)
 
 
 def _scored_rows(
