@@ -66,7 +66,7 @@ def _linked_by_id(ids: pa.Array, positions: np.ndarray, signatures: np.ndarray) 
         rows = repeated[np.lexsort([order[repeated], first[repeated]])]
         links = np.column_stack([rows[:-1], rows[1:]])[np.diff(first[rows]) == 0]
         chance = chance_of(np.subtract(*signatures[links.T]), signatures, first)
-        return links, Pairs.between(*positions[links.T], chance)
+        return links, Pairs.between(positions[links[:, 0]], positions[links[:, 1]], chance)
 
     trusted = namesakes(np.arange(len(ids)))[1].trust(ids)
     tried = map(namesakes, (positions[:, 1], signatures))
@@ -87,7 +87,8 @@ def _neighbours_are_one_star(
     differences = np.subtract(*signatures[links.T])
     # Shuffled, since a star's repeats are often in neighbouring rows.
     shuffled = np.random.default_rng(0).permutation(signatures)
-    pairs = Pairs.between(*positions[links.T], chance_of(differences, shuffled, np.arange(len(ids))))
+    chance = chance_of(differences, shuffled, np.arange(len(ids)))
+    pairs = Pairs.between(positions[links[:, 0]], positions[links[:, 1]], chance)
     # A star may change its id between two releases, but not within one table.
     told_apart = two_ids & (trusted | np.isnan(differences))
     return (differences == 0) | (pairs.one_star_by_position(radius, two_ids) & ~told_apart)

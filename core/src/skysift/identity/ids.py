@@ -10,6 +10,7 @@ from skysift.stars import Stars
 LONGEST_SERIAL_DIGITS = 9
 # A table that counts its rows still has this share of the numbers after a cut.
 LEAST_SHARE_OF_COUNT = 0.1
+STEMS_SAMPLED = 1000
 RESPELLINGS = (
     # Dashes and minus signs, as pasted from a paper.
     ("[\u2010-\u2015\u2212]", "-"),
@@ -82,12 +83,13 @@ def count_rows(ids: pa.Array) -> bool:
     """Whether the ids are a count, such as 1, 2, 3 or F2-1, F2-2, F2-3, which another table may repeat."""
     numbers = ids.drop_null()
     if not pa.types.is_integer(ids.type):
+        names = numbers.cast(pa.string())
         ending = rf"^(?P<stem>.*\D|)(?P<number>\d{{1,{LONGEST_SERIAL_DIGITS}}})\D*$"
-        parts = pc.extract_regex(numbers.cast(pa.string()), ending)
         # Names that are made from coordinates end in numbers too, but each has a stem of its own.
-        if pc.count_distinct(pc.struct_field(parts, "stem")).as_py() > max(len(parts) / 2, 1):
+        stems = pc.struct_field(pc.extract_regex(names[:STEMS_SAMPLED], ending), "stem")
+        if pc.count_distinct(stems).as_py() > max(len(stems) / 2, 1):
             return False
-        numbers = pc.struct_field(parts, "number").cast(pa.int64())
+        numbers = pc.struct_field(pc.extract_regex(names, ending), "number").cast(pa.int64())
     if not len(numbers) or numbers.null_count > len(numbers) / 2:
         return False
     distinct, (least, most) = pc.count_distinct(numbers).as_py(), pc.min_max(numbers).as_py().values()
