@@ -175,3 +175,10 @@ def test_a_real_search_lists_subdwarfs_by_their_exact_ids(shared, cli, tmp_path)
     candidates = Table.read(tmp_path / "out/candidates.fits")
     assert (np.diff(candidates["probability"]) <= 0).all()
     assert stars[1::2].set_index("source_id")["label"][candidates["id"].tolist()].mean() > 0.85
+
+
+def test_arrays_of_epoch_photometry_are_not_taken_for_bands():
+    epochs = Table({"source_id": [1, 2], "phot_g_mean_mag": [15.0, 16.0], "bp_mag": np.ones((2, 3))})
+    stars = skysift.inspect(epochs, source="gaia-panstarrs")
+    assert stars["G"].tolist() == [15, 16]
+    assert "BP" not in stars.colnames

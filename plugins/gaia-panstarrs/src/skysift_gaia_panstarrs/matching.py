@@ -3,6 +3,8 @@
 import tomllib
 from importlib.resources import files
 
+import pyarrow as pa
+
 from skysift.tables import Catalogue
 
 QUANTITIES = tomllib.loads(files(__package__).joinpath("columns.toml").read_text(encoding="utf-8"))
@@ -11,6 +13,12 @@ BANDS = ("BP", "G", "RP", "i", "z", "y")
 
 
 def match(catalogue: Catalogue, quantity: str) -> str | None:
+    found = _by_name(catalogue, quantity)
+    # Gaia's epoch photometry gives these names to arrays, which are no mean magnitudes.
+    return None if found and pa.types.is_nested(catalogue.field(found).type) else found
+
+
+def _by_name(catalogue: Catalogue, quantity: str) -> str | None:
     if found := catalogue.find(*QUANTITIES[quantity]["names"]):
         return found
     belongs = _is_gaia if quantity == "G" else _is_panstarrs

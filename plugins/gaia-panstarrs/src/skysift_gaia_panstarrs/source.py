@@ -69,8 +69,8 @@ class GaiaPanstarrs(CatalogueSource):
         found = {name: column for name in QUANTITIES if (column := self._column(catalogue, name))}
         for name in (*self.bands, *(BOX_NEEDS if self.box else ())):
             if name not in found:
-                raise InputError(
-                    f"{catalogue.name}: no {QUANTITIES[name]['title']}. Looked for {looked_for(name)}. "
+                raise catalogue.error(
+                    f"no {QUANTITIES[name]['title']}. Looked for {looked_for(name)}. "
                     f"Name yours with data.columns.{name} (pool.columns.{name} for the pool)."
                 )
         bands = {name: found[name] for name in self.bands or BANDS if name in found}
