@@ -16,6 +16,7 @@ from skysift.cli import (
     print_summary,
     say,
 )
+from skysift.cli.printing import print_notes
 
 
 def inspect(
@@ -29,8 +30,7 @@ def inspect(
     """Show what is understood of some files: the columns matched, their ranges and the flags."""
     table = skysift.inspect(inputs, output, source=source, settings=parse_settings(settings))
     say(f"{len(table):,} rows, read by the source {table.meta['source']}")
-    for note in table.meta["notes"][:10]:
-        say(note)
+    print_notes(table.meta["notes"])
     print_counts("Flags", table.meta["flags"])
     rows = []
     for column in table.itercols():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skysift.cli import SchedulerOption, SetOption, WorkersOption, parse_settings, print_counts, say
+from skysift.cli.printing import print_notes
 from skysift.whole_files import check_output
 from skysift.workers import started_early
 
@@ -40,8 +41,7 @@ def predict(
 
 
 def print_scan(pool: "ScanSummary") -> None:
-    for note in pool.notes[:10]:
-        say(note)
+    print_notes(pool.notes)
     say(f"Pool: {pool.rows:,} rows, {pool.scored:,} scored, {pool.rows - pool.scored:,} not scored")
     if pool.resumed:
         say(f"Resumed: {pool.resumed:,} rows were kept from an interrupted scan")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+MOST_NOTES, LONGEST_NOTE = 10, 1000
+
 
 def say(line: str = "") -> None:
     print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", line))
@@ -17,6 +19,12 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
+def print_notes(notes: Sequence[str]) -> None:
+    """The first few, cut short where a wide table would fill the screen."""
+    for note in notes[:MOST_NOTES]:
+        say(note if len(note) <= LONGEST_NOTE else f"{note[:LONGEST_NOTE]} ...")
+
+
 def print_counts(heading: str, counts: Mapping[str, int]) -> None:
     if counts:
         say(f"{heading}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
@@ -24,8 +32,7 @@ def print_counts(heading: str, counts: Mapping[str, int]) -> None:
 
 def print_summary(summary: Mapping[str, Any]) -> None:
     """A trained model's summary: what was read, then how well it does."""
-    for note in summary["notes"][:10]:
-        say(note)
+    print_notes(summary["notes"])
     say(
         f"Labelled: {summary['used']:,} of {summary['rows']:,} rows used, {summary['stars']:,} distinct stars"
     )
