@@ -37,13 +37,26 @@ def test_the_start_of_the_order_gives_a_measured_purity_in_place_of_any_forecast
     assert candidates["follow_up_order"].tolist() == listed["follow_up_order"].tolist()
 
 
-@pytest.mark.parametrize("rows", [np.arange(1), np.arange(20), np.arange(0, 40, 2), np.arange(80, 100)])
+@pytest.mark.parametrize(
+    "rows", [np.r_[:1], np.r_[1:2], np.r_[:20], np.r_[:40:2], np.r_[80:100], np.r_[:12, 88:100]]
+)
 def test_stars_chosen_by_rank_measure_only_themselves(select, rows):
+    summary = select(follow_up=verdicts(select(), rows, np.arange(len(rows)) != 5)).meta
+    assert summary["measured_purity"] is None
+    assert f"of the {len(rows)} candidate" in " ".join(summary["statement"])
+
+
+def test_a_file_of_successes_alone_measures_nothing(select):
     listed = select()
-    summary = select(follow_up=verdicts(listed, rows)).meta
+    order = np.asarray(listed["follow_up_order"])
+    summary = select(follow_up=verdicts(listed, (order <= 40) & (order % 8 != 0))).meta
     assert summary["measured_purity"] is None
     assert summary["purity"] == listed.meta["purity"]
-    assert f"You confirmed {len(rows)} of the {len(rows)}" in " ".join(summary["statement"])
+
+
+def test_a_list_observed_nearly_whole_is_bounded_by_its_verdicts(select):
+    purity = select(follow_up=verdicts(select(), np.arange(95), np.arange(95) < 19)).meta["purity"]
+    assert [purity[key] for key in ("value", "low", "high")] == pytest.approx([0.2, 0.19, 0.24])
 
 
 def test_the_best_stars_are_left_out_of_a_random_sample(select):
@@ -63,7 +76,8 @@ def test_her_own_random_draw_and_an_order_with_gaps_count_whole(select):
         np.random.default_rng(5).choice(100, 25, replace=False),
         (order <= 27) & (order != 4) & (order != 9),
     ):
-        assert select(follow_up=verdicts(listed, rows)).meta["measured_purity"]["observed"] == 25
+        measured = select(follow_up=verdicts(listed, rows, np.arange(25) % 5 > 0)).meta["measured_purity"]
+        assert (measured["value"], measured["observed"]) == (0.8, 25)
 
 
 def test_a_list_that_was_observed_whole_has_an_exact_purity(select):

@@ -76,8 +76,8 @@ def test_too_few_negatives_support_no_high_purity_and_the_number_needed_does():
 
 
 def test_an_interval_that_says_nothing_is_not_stated():
-    # Each labelled negative stands for 60 pool stars, so all of a list of 20 may be false, or none.
-    evidence, _ = trial(3, 0.003, separation=6, negatives=100)
+    # Each labelled negative stands for 20 pool stars, so all of the best 20 may be false, or none.
+    evidence, _ = trial(3, 0.01, separation=6, negatives=300)
     claims = evidence.claims(20)
     assert (claims.length, claims.purity, claims.prevalence) == (20, None, None)
     assert "almost any purity" in claims.objection
@@ -97,7 +97,9 @@ def test_the_completeness_of_a_search_in_background_holds(known):
         evidence, truth = trial(seed, 0.02, positives=known, negatives=300, stars=1500, background=True)
         claims = evidence.claims(length)
         assert claims.purity is None
-        covered.append(covers(claims.completeness, truth[:length].sum() / truth.sum()))
+        if claims.completeness:
+            covered.append(covers(claims.completeness, truth[:length].sum() / truth.sum()))
+    assert len(covered) > 110
     assert np.mean(covered) >= 0.93
 
 
@@ -158,6 +160,14 @@ def test_a_list_stops_where_the_pools_positives_run_out():
     pool = np.concatenate([random.normal(5, size=100), random.uniform(-5, -4.9, 900), np.full(4000, -5)])
     claims = evidence_of(pool, random.normal(5, size=300), np.full(3000, -5.0)).claims(5000, 0.5)
     assert 150 <= claims.length <= 210
+
+
+def test_classes_that_are_well_apart_are_counted_in_the_gap_between_them():
+    # Trees give nearly equal scores to all clear positives, and the mean of the folds is a little lower.
+    random = np.random.default_rng(0)
+    pool = np.append(random.normal(4.74, 0.02, 35), random.normal(-5, 0.2, 160))
+    evidence = evidence_of(pool, random.normal(4.76, 0.02, 60), random.normal(-5, 0.2, 180))
+    assert evidence.claims(195).prevalence.value * 195 == pytest.approx(35, abs=1)
 
 
 def test_ties_survive_the_rounding_of_a_mean():

@@ -49,7 +49,7 @@ def test_a_purity_asked_of_background_gives_an_empty_list_and_advice(field, cli,
     outcome = cli("select", *files, "--purity", 0.5, "-o", tmp_path / "list.fits")
     assert outcome.status == 0
     assert "--top" in outcome.out
-    assert "observe 30 random candidates" in outcome.out
+    assert "observe up to 30 random candidates" in outcome.out
     assert not len(Table.read(tmp_path / "list.fits"))
 
 
@@ -128,6 +128,17 @@ def test_a_pool_from_another_source_even_if_the_scores_keep_no_record():
     assert skysift.select(model, model.predict(pool), top=50).meta["purity"]
     scores = skysift.predict(model, pool, settings={"pool.use": "table", "pool.columns": names})
     assert_no_purity(skysift.select(model, scores, top=50), "and the pool by another")
+
+
+def test_a_label_column_whose_zeros_hide_real_stars():
+    stars = toy_stars(3000)
+    stars["label"][250:] = 0
+    model, pool = skysift.train(toy_recipe(stars)), toy_stars(3000, seed=1)
+    pool = pool[(pool["label"] == 0) | (np.arange(3000) >= 600)]
+    # Nearly all of these are real, but more of the supposed negatives score as well.
+    assert_no_purity(
+        skysift.select(model, model.predict(pool), top=50), "real stars hide among the negatives"
+    )
 
 
 def test_a_pool_that_is_mostly_unlike_the_labelled_stars():

@@ -117,13 +117,6 @@ def test_far_apart_stars_that_share_a_serial_number_stay_two(model):
     assert skysift.select(model, model.predict(pool), top=80)["repeats"].tolist() == [1] * 80
 
 
-def test_no_completeness_is_stated_for_a_pool_without_positives(model):
-    scores = model.predict(POOL[POOL["label"] == 0])
-    summary = skysift.select(model, scores[scores["probability"] < 0.05], top=20).meta
-    assert summary["purity"]["value"] < 0.1
-    assert summary["completeness"] is None
-
-
 def test_stars_outside_the_domain_get_their_own_list(model, tmp_path):
     pool = POOL.copy()
     pool["u"][:3] -= 5

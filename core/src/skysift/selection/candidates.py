@@ -12,10 +12,11 @@ from skysift.selection.catalogue import star_table, with_columns
 from skysift.selection.census import Census
 from skysift.selection.claims import Claims, Evidence
 from skysift.selection.explanation import explain
-from skysift.selection.follow_up import follow_up_order, read_follow_up
+from skysift.selection.follow_up import read_follow_up
 from skysift.selection.forecast import Forecast
 from skysift.selection.mismatch import find_mismatch
 from skysift.selection.pool import Pool
+from skysift.selection.random_sample import follow_up_order
 from skysift.selection.ranking import Aim, Ranked
 from skysift.selection.result import Selection
 from skysift.selection.statement import cautions, statement
@@ -55,7 +56,7 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
     table = star_table(aim, pool, listed)
     if evidence:
         # Beside a measured purity, or none, the forecast's columns would contradict the headline.
-        forecast = evidence.forecast if claims.purity and not summary["measured_purity"] else None
+        forecast = evidence.forecast if claims.purity else None
         table = _with_forecast(table, forecast, merit[listed], np.isin(listed, chosen), order)
     rows = pool.ranked.row[listed]
     ids, best_merit = pool.identities.id.take(rows), pool.rows["merit"].to_numpy()[rows]

@@ -12,7 +12,7 @@ from skysift.selection.intervals import BEST, WORST, Estimate, Simulation, compl
 from skysift.selection.look_alikes import LookAlikes, find_look_alikes
 from skysift.selection.shift import unexplained
 
-# No purity is forecast past any of these limits. docs/benchmarks/purity.md shows what each one is for.
+# No purity is forecast past any of these limits. docs/purity.md explains each.
 FEWEST_POSITIVES = 20
 MOST_UNEXPLAINED_IN_POOL = 0.5
 MOST_UNEXPLAINED_AT_TOP = 0.05
@@ -31,6 +31,8 @@ class Claims:
     prevalence: Estimate | None = None
     objection: str | None = None
     """Why no purity is forecast, as the end of a sentence."""
+    known_reaching: tuple[int, int] | None = None
+    """Where the completeness rests on them alone: how many known stars reach the cut, and of how many."""
     curve: list[dict[str, float]] = field(default_factory=list)
     """The purity and completeness of longer and shorter lists."""
 
@@ -58,13 +60,11 @@ class Evidence:
             if objection := self._shift_at_top(cut_to):
                 return Claims(0 if asked else length, objection=objection)
             claims = self._forecast_for(cut_to)
-            if not (objection := self._against_stated(claims) or _too_vague(claims)):
+            if not (objection := self._against_stated(claims) or self._too_vague(claims)):
                 return claims
         if asked or not length or self._mismatch:
             return Claims(0 if asked else length, objection=objection)
-        cut = self.counts.pool.score_at(length)
-        completeness = completeness_of_known(self.counts.positives, cut, self._out_of_reach)
-        return Claims(length, completeness=self._unless_set_apart(completeness), objection=objection)
+        return self._with_completeness_of_known(Claims(length, objection=objection))
 
     def purest_list(self) -> tuple[float, int] | None:
         """The highest purity, in steps of 0.05, for which there is a list; and that list's length."""
@@ -84,9 +84,8 @@ class Evidence:
     @cached_property
     def forecast(self) -> Forecast:
         """A prevalence that the user states can only lower it."""
-        return Forecast(
-            self.counts, min(self._prevalence, self.stated_prevalence or 1) * self.counts.pool.size
-        )
+        prevalence = min(self._prevalence, self.stated_prevalence or 1)
+        return Forecast(self.counts, prevalence * self.counts.pool.size)
 
     @property
     def can_forecast(self) -> bool:
@@ -99,10 +98,12 @@ class Evidence:
         return float(unexplained([one.by_region(-np.inf) for one in groups], self.counts.stands_for).sum())
 
     def unexplained_at_top(self, length: int) -> float:
-        """Among the stars that the forecast counts as well-scoring, or among the best `length` if more."""
+        """Among the best `length` stars and, since a short list shows little, among all that score well."""
         counts = self.counts
         groups = counts.pool, counts.positives, counts.negatives
-        cuts = [counts.counting_cut, *([counts.pool.score_at(length)] if length else [])]
+        # Look-alikes shorten the list and gather below its end, so beside them the check goes deeper.
+        well = counts.counting_cut if self.look_alikes else float(np.median(counts.positives.merit))
+        cuts = [well, *([counts.pool.score_at(length)] if length else [])]
         shares = (unexplained([one.by_region(cut) for one in groups], counts.stands_for) for cut in cuts)
         return float(max(map(np.sum, shares)))
 
@@ -120,8 +121,10 @@ class Evidence:
     def _mismatch(self) -> str | None:
         if self.mismatch:
             return self.mismatch
-        if not all(group.inside.size for group in (self.pool, self.positives, self.negatives)):
-            return "no new star lies inside the training domain, beside labelled stars of both classes"
+        if not self.pool.inside.size:
+            return "no new star lies inside the training domain"
+        if not (self.positives.inside.size and self.negatives.inside.size):
+            return "the labelled stars of one class all lie outside the training domain"
         if self.unexplained_in_pool > MOST_UNEXPLAINED_IN_POOL:
             return f"{self.unexplained_in_pool:.0%} of the pool is unlike your labelled stars"
         return None
@@ -149,26 +152,49 @@ class Evidence:
         implied = f"{found.low:.2g} to {found.high:.2g}"
         return f"the scores imply a prevalence of {implied}, not the stated {stated:g}"
 
+    def _too_vague(self, claims: Claims) -> str | None:
+        if not (claims.purity and claims.prevalence):
+            return None
+        best_is_likely_false = self.forecast.finds(1) < 0.5
+        if best_is_likely_false and not claims.prevalence.low:
+            return (
+                "your negatives could account for every well-scoring star. The pool may hold no real stars, "
+                "or ones unlike yours; or real stars hide among the negatives, which are then background"
+            )
+        if claims.purity.width > WIDEST_INTERVAL:
+            return "too few labelled stars score like the list's, so that almost any purity is possible"
+        return None
+
     def _forecast_for(self, length: int) -> Claims:
         forecast, size = self.forecast, self.counts.pool.size
         simulations = self._simulate(max(length, 1))
         real = float(forecast.finds(size))
         shares = (np.minimum(one.listed + one.unlisted, size) / size for one in simulations)
-        claims = Claims(
-            length, prevalence=Estimate.around(self._prevalence, *shares), curve=self._curve(real)
-        )
+        prevalence = Estimate.around(self._prevalence, *shares)
+        claims = Claims(length, prevalence=prevalence, curve=self._curve(real))
         if not length:
             return claims
         finds = float(forecast.finds(length))
-        claims = replace(
-            claims, purity=Estimate.around(finds / length, *(one.listed / length for one in simulations))
-        )
+        purity = Estimate.around(finds / length, *(one.listed / length for one in simulations))
+        claims = replace(claims, purity=purity)
         # A share of the pool's positives means nothing where it may hold none.
-        if real < 1:
+        if real < 1 or not prevalence.low or self.many_set_apart:
             return claims
         shares = (one.completeness for one in simulations)
         completeness = Estimate.around(finds / real * self._within_reach, *shares)
-        return replace(claims, completeness=self._unless_set_apart(completeness))
+        if completeness.width > WIDEST_INTERVAL:
+            return self._with_completeness_of_known(claims)
+        return replace(claims, completeness=completeness)
+
+    def _with_completeness_of_known(self, claims: Claims) -> Claims:
+        if self.many_set_apart:
+            return claims
+        positives, cut = self.counts.positives, self.counts.pool.score_at(claims.length)
+        completeness = completeness_of_known(positives, cut, self._out_of_reach)
+        reaching = int(positives.reaching(cut)), round(positives.size + self._out_of_reach)
+        return replace(
+            claims, completeness=completeness if completeness.width < 1 else None, known_reaching=reaching
+        )
 
     def _simulate(self, length: int) -> list[Simulation]:
         # The supposed look-alikes may yet be positives of a fainter kind, so the intervals allow for both.
@@ -189,15 +215,11 @@ class Evidence:
             for length, finds in zip(lengths.tolist(), self.forecast.finds(lengths).tolist(), strict=True)
         ]
 
-    def _unless_set_apart(self, completeness: Estimate) -> Estimate | None:
-        return None if self.many_set_apart else completeness
-
     @property
     def _prevalence(self) -> float:
-        counted = self.counts.prevalence
-        return (
-            min(counted, self.look_alikes.positives / self.counts.pool.size) if self.look_alikes else counted
-        )
+        if not self.look_alikes:
+            return self.counts.prevalence
+        return min(self.counts.prevalence, self.look_alikes.positives / self.counts.pool.size)
 
     @property
     def _within_reach(self) -> float:
@@ -207,9 +229,3 @@ class Evidence:
     @property
     def _out_of_reach(self) -> float:
         return self.positives.inside.size * (1 / self._within_reach - 1)
-
-
-def _too_vague(claims: Claims) -> str | None:
-    if not claims.purity or claims.purity.high - claims.purity.low <= WIDEST_INTERVAL:
-        return None
-    return "too few labelled stars score like the list's, so that almost any purity is possible"

@@ -36,6 +36,9 @@ class Counts:
         Higher up, too few positives reach it. Lower down, they are lost among the negatives.
         """
         cuts = np.quantile(self.positives.merit, np.linspace(0.03, 0.6, 20))
+        if (best_negative := self.negatives.merit.max()) < cuts[0]:
+            # In the gap between the classes, no small change in a star's score can move it across the cut.
+            return float(best_negative + cuts[0]) / 2
         recall, false_rate = self.recall(cuts), self.false_rate(cuts)
         rough = np.median(self._prevalence_at(cuts))
         variance = (

@@ -24,6 +24,10 @@ class Estimate:
         ends = np.quantile(simulations, [0.025, 0.975], axis=1)
         return cls(float(value), float(min(ends.min(), value)), float(max(ends.max(), value)))
 
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
     def times(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, self.low * factor, self.high * factor)
 
@@ -111,7 +115,8 @@ def completeness_of_known(positives: Census, cut: float, out_of_reach: float) ->
     for found, missed in (surely, known - surely + 1), (possibly + 1, known - possibly):
         hits, misses = random.gamma(found, size=DRAWS), random.gamma(missed, size=DRAWS)
         simulations.append(random.binomial(FEWEST_IN_POOL, hits / (hits + misses)) / FEWEST_IN_POOL)
-    return Estimate.around((surely + possibly) / 2 / known, *simulations)
+    # Half a star is added on each side, as none of a few is no proof of none at all.
+    return Estimate.around(((surely + possibly) / 2 + 0.5) / (known + 1), *simulations)
 
 
 def _just_above_next(negatives: Census, cut: float) -> float:

@@ -20,7 +20,7 @@ class Selection:
     candidates: pa.Table
     """One row a star, best first."""
     outside: pa.Table
-    """Stars that score as well but lie outside the training domain. Nothing is promised of them."""
+    """Stars that score as well but lie outside the training domain. Nothing is forecast for them."""
     summary: dict[str, Any]
     """JSON values. Each estimate is `{"value", "low", "high"}`, or None where none can be stated."""
     stars: Stars | None = None

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betainc
 
 # The chance that some region of a pool that is like the labelled stars is called overfull, at one cut.
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.02
 
 
 def unexplained(counts: list[np.ndarray], stands_for: float) -> np.ndarray:

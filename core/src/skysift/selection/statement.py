@@ -13,11 +13,7 @@ def statement(summary: Summary) -> Iterator[str]:
     """The answer first."""
     yield from _the_list(summary)
     yield from _its_purity(summary)
-    if completeness := summary["completeness"]:
-        yield (
-            f"Completeness {_span(completeness, '.2f')}: the share of the pool's real stars that are listed, "
-            "if they are like your known ones."
-        )
+    yield from _its_completeness(summary)
     if summary["prevalence"]:
         per_cent = {key: 100 * value for key, value in summary["prevalence"].items()}
         yield f"Positives are about {_span(per_cent, '.2g')} per cent of the stars searched."
@@ -34,6 +30,11 @@ def cautions(summary: Summary, options: Select) -> Iterator[str]:
             yield (
                 f"The forecast rests on {negatives['above_cut']} of {negatives['count']:,} labelled "
                 f"negatives above the cut, so go by its interval. {more} negatives would narrow it."
+            )
+        if not summary["prevalence"]["low"]:
+            yield (
+                "The pool may hold no real stars at all. If your negatives are field stars that nobody has "
+                "checked, this forecast is too low: set data.negatives to background."
             )
         if shift["look_alikes"]:
             yield (
@@ -71,23 +72,33 @@ def _its_purity(summary: Summary) -> Iterator[str]:
         yield f"Measured purity {_span(purity, '.2f')}, from {verdicts}: {finds}."
     elif purity:
         yield f"Forecast purity {_span(purity, '.2f')}, from your confirmed negatives: {finds}."
-    elif summary["no_forecast"]:
+    elif summary["no_forecast"] and (summary["searched"] or summary["new"]) and not summary["supported"]:
         yield f"No purity is stated: {summary['no_forecast']}."
     if follow_up and not measured:
         yield (
             f"You confirmed {follow_up['confirmed']:,} of the {_count(follow_up['observed'], 'candidate')} "
-            "observed. They are not a random part of the list, so they measure only themselves. Observe "
-            "stars in follow_up_order to measure the list."
+            "observed. They may not be a random part of the list, so they measure only themselves. To "
+            "measure the list, observe stars in follow_up_order, and give the rejected ones too."
         )
     if summary["rule"] == "purity" and not summary["new"]:
         yield from _instead_of_the_purity_asked(summary)
-    elif (
-        (advised := summary["verdicts_advised"]) and summary["searched"] and summary["new"] and not follow_up
-    ):
+    elif summary["verdicts_advised"] and summary["searched"] and summary["new"] and not follow_up:
+        advised = summary["verdicts_advised"]
         which = f"{advised} random candidates, those with follow_up_order 1 to {advised}"
         yield (
             f"To measure it, observe {which if advised < summary['new'] else 'the candidates'}, and give the "
             "verdicts with --follow-up."
+        )
+
+
+def _its_completeness(summary: Summary) -> Iterator[str]:
+    if known := summary["known_reaching"]:
+        among = _count(known["of"], "known star")
+        yield f"{known['stars']:,} of your {among} would score well enough for this list."
+    if completeness := summary["completeness"]:
+        yield (
+            f"Completeness {_span(completeness, '.2f')}: that share of the pool's real stars is listed, if "
+            "they are like your known ones."
         )
 
 
@@ -99,13 +110,13 @@ def _instead_of_the_purity_asked(summary: Summary) -> Iterator[str]:
             f"{negatives['needed']:,}."
         )
     elif summary["searched"] and not summary["no_forecast"]:
-        yield "Too many labelled negatives score as well as the pool's best stars."
+        yield "Too few of the pool's stars stand out from the labelled negatives."
     if supported:
         yield f"Purity {supported['purity']:g} can be forecast for {_count(supported['stars'], 'star')}."
     elif summary["searched"]:
         yield (
             "Ask for the best stars instead, with --top or select.top. To measure that list's purity, "
-            f"observe {ADVISED} random candidates from it, and give the verdicts with --follow-up."
+            f"observe up to {ADVISED} random candidates from it, and give the verdicts with --follow-up."
         )
 
 

@@ -9,31 +9,47 @@ from skysift.selection.intervals import Estimate
 
 
 def after_follow_up(claims: Claims, follow_up: FollowUp | None) -> Claims:
-    """Without the forecast, and all that depends on it, if the verdicts refute it."""
-    if not (follow_up and claims.purity and follow_up.highest_purity < claims.purity.low):
+    """The claims that still stand beside the verdicts."""
+    if not follow_up:
         return claims
-    return Claims(claims.length, objection=f"the verdicts refute the forecast of {claims.purity.value:.2f}")
+    if claims.purity and follow_up.refutes(claims.purity):
+        return Claims(
+            claims.length, objection=f"the verdicts refute the forecast of {claims.purity.value:.2f}"
+        )
+    if not follow_up.measured:
+        return claims
+    # The measured purity takes the place of the forecast, and of all that was derived from it.
+    completeness = claims.completeness if follow_up.confirmed else None
+    return Claims(claims.length, completeness=completeness, known_reaching=claims.known_reaching)
 
 
 def figures(claims: Claims, follow_up: FollowUp | None) -> dict[str, Any]:
-    """A measured purity takes the place of the forecast."""
-    measured = follow_up and follow_up.measured
-    purity = measured or claims.purity
-    return {
-        "purity": purity and asdict(purity) | {"basis": "verdicts" if measured else "negatives"},
-        "true_finds": _plain(purity and purity.times(claims.length)),
+    summary: dict[str, Any] = {
+        "purity": None,
+        "true_finds": None,
         "completeness": _plain(claims.completeness),
         "prevalence": _plain(claims.prevalence),
+        "known_reaching": None,
         "no_forecast": claims.objection,
-        "verdicts_advised": min(ADVISED, claims.length or ADVISED)
-        if claims.objection and not measured
-        else None,
-        "follow_up": follow_up and {"observed": follow_up.observed, "confirmed": follow_up.confirmed},
-        "measured_purity": asdict(measured) | {"observed": follow_up.sample}
-        if follow_up and measured
-        else None,
-        "curve": [] if measured else claims.curve,
+        "verdicts_advised": None,
+        "follow_up": None,
+        "measured_purity": None,
+        "curve": claims.curve,
     }
+    purity, basis = claims.purity, "negatives"
+    if follow_up:
+        summary["follow_up"] = {"observed": follow_up.observed, "confirmed": follow_up.confirmed}
+        if follow_up.measured:
+            purity, basis = follow_up.measured, "verdicts"
+            summary["measured_purity"] = asdict(purity) | {"observed": follow_up.sample}
+    if purity:
+        summary["purity"] = asdict(purity) | {"basis": basis}
+        summary["true_finds"] = asdict(purity.times(claims.length))
+    elif claims.objection:
+        summary["verdicts_advised"] = min(ADVISED, claims.length or ADVISED)
+    if claims.known_reaching:
+        summary["known_reaching"] = {"stars": claims.known_reaching[0], "of": claims.known_reaching[1]}
+    return summary
 
 
 def grounds(evidence: Evidence | None, claims: Claims, asked: float | None) -> dict[str, Any]:
@@ -45,9 +61,8 @@ def grounds(evidence: Evidence | None, claims: Claims, asked: float | None) -> d
     if not evidence.can_forecast:
         return {"negatives": negatives, "supported": None, "shift": None}
     if claims.length:
-        negatives["above_cut"] = int(
-            evidence.counts.negatives.reaching(evidence.counts.pool.score_at(claims.length))
-        )
+        cut = evidence.counts.pool.score_at(claims.length)
+        negatives["above_cut"] = int(evidence.counts.negatives.reaching(cut))
     if asked and (needed := evidence.forecast.negatives_needed(asked)) > count:
         negatives["needed"] = needed
     purest = evidence.purest_list() if asked and not claims.length else None

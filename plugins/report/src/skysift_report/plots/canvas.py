@@ -101,7 +101,8 @@ def draw_labelled(scene: Scene, figure: Figure, axes: Axes, points: np.ndarray, 
     if scene.task.classes:
         shown = shown_classes(scene)
         if (rest := ~np.isin(y, [one.index for one in shown])).any():
-            dots(axes, points[rest], "other classes" if len(shown) > 1 else "negatives", GREY, ".")
+            others = "background" if scene.model.has_background else "negatives"
+            dots(axes, points[rest], "other classes" if len(shown) > 1 else others, GREY, ".")
         for one in reversed(shown):
             dots(axes, points[y == one.index], one.name, one.colour, one.marker)
     else:
