@@ -19,10 +19,13 @@ def demo(
     say(f"Demo: a search for {search} among SIMULATED stars. None of them is real.\n")
     candidates = skysift.demo(output, search)
     print_summary(candidates.meta)
-    columns = ["id", "ra", "dec", "probability", "planted"]
-    say("\n" + "\n".join(candidates.meta["selection"]["statement"]))
+    columns = ["id", "ra", "dec", "score", "planted"]
+    selection = candidates.meta["selection"]
+    say("\n" + "\n".join([*selection["statement"], *(f"Caution: {one}" for one in selection["warnings"])]))
     say(f"\nThe top candidates, from a pool of {candidates.meta['pool']['rows']:,}:")
     print_rows(columns, candidates[columns][:10].as_array().tolist())
     found, planted = int(sum(candidates["planted"])), candidates.meta["planted"]
     say(f"\nFound {found} of the {planted} planted stars, in a list of {len(candidates)}.")
+    if len(candidates):
+        say(f"So its true purity is {found / len(candidates):.2f}, at completeness {found / planted:.2f}.")
     say(f"Wrote {output}: {', '.join(sorted(path.name for path in output.iterdir()))}")
