@@ -36,7 +36,7 @@ def test_a_network_survives_its_file(model, tables, tmp_path):
     assert np.mean((scores["probability"] > 0.5) == pool["label"]) > 0.9
 
 
-def test_the_papers_recipe_reports_table_2(cli, tmp_path):
+def test_the_papers_recipe_reports_table_2_and_ends_in_a_list(cli, tmp_path):
     stars = simulate_photometry(800, 0.1, seed=0).to_pandas()
     stars["label"] = (stars.pop("kind") == "hot subdwarf").astype(int)
     stars.to_parquet(tmp_path / "stars.parquet")
@@ -45,7 +45,11 @@ def test_the_papers_recipe_reports_table_2(cli, tmp_path):
         "data.label=label",
         "model.epochs=3",
         "evaluate.folds=2",
+        f"pool.path={tmp_path / 'pool.parquet'}",
     ]
-    outcome = cli("evaluate", "hot-subdwarfs-paper", *(f"--set={setting}" for setting in settings))
+    simulate_photometry(300, 0.1, seed=1).to_pandas().to_parquet(tmp_path / "pool.parquet")
+    options = (f"--set={setting}" for setting in settings)
+    outcome = cli("run", "hot-subdwarfs-paper", "-o", tmp_path / "search", *options)
     assert outcome.status == 0, outcome.err
     assert all(words in outcome.out for words in ("C1", "C6", "Graph isolated", "Graph same class"))
+    assert "100 new candidates" in outcome.out
