@@ -1,4 +1,4 @@
-"""Is the purity asked for delivered? Prints the tables of docs/benchmarks/purity.md.
+"""With confirmed negatives, is the purity asked for delivered? Prints docs/benchmarks/purity.md's tables.
 
 Each fit is a fresh labelled set, and its pools hold only stars that it never saw. The trials call the
 code behind `select` on arrays, so that hundreds of pools need no files.
@@ -6,21 +6,27 @@ code behind `select` on arrays, so that hundreds of pools need no files.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from skysift.selection.promise import Census, Promise
 
 import skysift
+from skysift.selection.census import Census
+from skysift.selection.claims import Evidence
+from skysift.selection.forecast import Forecast
 from skysift_demo.photometry import simulate_photometry
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"
 ASKED = (0.5, 0.8, 0.9)
 BUDGET = 50
+FIGURES = ("purity", "completeness", "prevalence")
+HEADINGS = "No forecast (shift) | Purity | Stated | Completeness | Of the best | Coverage"
 SIMULATED_FITS, SPLITS, THINNINGS = 10, 12, 5
 COLUMNS = {"subdwarfs_sdss": "u,g,r,i,z", "rr_lyrae_sdss": "u_g,g_r,r_i,i_z"}
 GAIA = "subdwarfs_gaia_ps1"
@@ -72,14 +78,12 @@ def simulated_fit(seed: int) -> tuple[Scored, list[Scored]]:
 
 
 @cache
-def real_fit(name: str, seed: int, hidden: float = 0, without: str = "") -> tuple[Scored, Scored, np.ndarray]:
+def real_fit(name: str, seed: int, without: str = "") -> tuple[Scored, Scored, np.ndarray]:
     """Half of the stars train, and the other half is scored. Also which of those are of the kind left out."""
     table, random = pq.read_table(DATA / f"{name}.parquet"), np.random.default_rng(seed)
     truth, half = table["label"].to_numpy() == 1, random.random(len(table)) < 0.5
     left_out = table["kind"].to_numpy() == without if without else np.zeros(len(table), bool)
-    label = truth.copy()
-    label[random.permutation(np.flatnonzero(truth & half))[: thinned_count(~truth & half, hidden)]] = False
-    labelled = table.append_column("given", [label]).filter(half & ~left_out)
+    labelled = table.append_column("given", [truth]).filter(half & ~left_out)
     settings = {"data.label": "given", "seed": seed}
     if name in COLUMNS:
         settings |= {"data.columns": COLUMNS[name], "data.id": table.column_names[0]}
@@ -115,26 +119,6 @@ def real_trials(name: str, prevalences: tuple[float, ...]) -> Iterator[Trial]:
             yield from ((f"{share:.1%}", labelled, pool) for pool in thinned(rest, share, seed))
 
 
-def background_trials() -> Iterator[Trial]:
-    for share in (0.005, 0.015, 0.03):
-        for seed in range(100, 104):
-            labelled, rest, _ = real_fit("subdwarfs_sdss", seed, hidden=share)
-            yield from ((f"{share:.1%}", labelled, pool) for pool in thinned(rest, share, seed))
-
-
-def barren_trials() -> Iterator[Trial]:
-    """No positive in the background or the pool, so every list is false. A small background is the harder."""
-    fits = [("simulated", *simulated_fit(seed)) for seed in range(SIMULATED_FITS)]
-    for name in COLUMNS:
-        fits += [(name, one, [rest] * 10) for one, rest, _ in (real_fit(name, at) for at in range(SPLITS))]
-    random = np.random.default_rng(0)
-    for name, labelled, pools in fits:
-        yield f"{name}, whole", labelled, pools[0].take(~pools[0].truth)
-        for pool in pools[:10]:
-            fewer = labelled.take(labelled.truth | (random.random(len(labelled.truth)) < 0.2))
-            yield f"{name}, a fifth", fewer, pool.take(~pool.truth)
-
-
 def shifted_trials(name: str, kind: str, kept: tuple[float, ...]) -> Iterator[Trial]:
     for seed in range(200, 204):
         labelled, rest, left_out = real_fit(name, seed, without=kind)
@@ -145,26 +129,27 @@ def shifted_trials(name: str, kind: str, kept: tuple[float, ...]) -> Iterator[Tr
                 yield from ((group, labelled, pool) for pool in thinned(some, share, seed))
 
 
-def outcomes(labelled: Scored, pool: Scored, background: bool) -> Iterator[tuple[str, dict[str, float]]]:
+def outcomes(labelled: Scored, pool: Scored) -> Iterator[tuple[str, dict[str, float]]]:
     pool = pool.take(np.argsort(-pool.score))
-    known = (labelled.take(some).census() for some in (labelled.truth, ~labelled.truth))
-    promise = Promise(pool.census(), next(known), next(known), background)
+    evidence = Evidence(
+        pool.census(), *(labelled.take(one).census() for one in (labelled.truth, ~labelled.truth))
+    )
     searched, positives = pool.truth[pool.region >= 0], max(pool.truth.sum(), 1)
     hindsight = np.cumsum(pool.truth)
     for asked in (*ASKED, None):
-        length, claims = promise.make(len(searched) if asked else BUDGET, asked)
-        row = {"given": "purity" in claims, "shift": claims["shift"]["contradicts"]}
-        if row["given"]:
-            finds = searched[:length].sum()
+        claims = evidence.claims(len(searched) if asked else BUDGET, asked)
+        row = {"given": bool(claims.purity), "shift": "unlike your labelled" in (claims.objection or "")}
+        if claims.purity:
+            finds = searched[: claims.length].sum()
             row |= {
-                "purity": finds / length,
+                "purity": finds / claims.length,
                 "completeness": finds / positives,
                 "prevalence": searched.mean(),
+                "stated": claims.purity.value,
             }
-            for name in ("purity", "completeness", "prevalence"):
-                ends = claims.get(name, {"low": 0, "high": 1})
-                row[f"{name} covered"] = ends["low"] <= row[name] <= ends["high"]
-            row["stated"] = claims["purity"]["value"]
+            for name in FIGURES:
+                if estimate := getattr(claims, name):
+                    row[f"{name} covered"] = estimate.low <= row[name] <= estimate.high
             if asked:
                 row["best"] = hindsight[hindsight >= asked * np.arange(1, len(hindsight) + 1)].max(initial=0)
                 row["best"] /= positives
@@ -173,15 +158,14 @@ def outcomes(labelled: Scored, pool: Scored, background: bool) -> Iterator[tuple
         yield "plain 0.5 cut", {"given": True, "purity": cut.mean(), "completeness": cut.sum() / positives}
 
 
-def report(title: str, trials: Iterator[Trial], background: bool = False) -> None:
+def report(title: str, trials: Iterator[Trial]) -> None:
     groups: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
     for group, labelled, pool in trials:
-        for rule, row in outcomes(labelled, pool, background):
+        for rule, row in outcomes(labelled, pool):
             for name in ("**all**", group):
                 groups[name][rule].append(row)
     print(f"\n## {title}\n")
-    print("| Pools | Asked | No claim (shift) | Purity | Stated | Completeness | Of the best | Coverage |")
-    print("|---|---|---|---|---|---|---|---|")
+    print(f"| Pools | Asked | {HEADINGS} |\n{'|---' * 8}|")
     for group, rules in groups.items():
         for rule, rows in rules.items():
             print(f"| {group} | {rule} | {' | '.join(cells(rows))} |")
@@ -191,7 +175,8 @@ def cells(rows: list[dict[str, float]]) -> list[str]:
     given = [row for row in rows if row["given"]]
 
     def mean(name: str) -> float:
-        return float(np.mean([row[name] for row in given])) if given and name in given[0] else np.nan
+        values = [row[name] for row in given if name in row]
+        return float(np.mean(values)) if values else np.nan
 
     shift = sum(row.get("shift", 0) for row in rows)
     figures = [
@@ -200,7 +185,7 @@ def cells(rows: list[dict[str, float]]) -> list[str]:
         mean("completeness"),
         mean("completeness") / (mean("best") or np.nan),
     ]
-    covered = [mean(f"{name} covered") for name in ("purity", "completeness", "prevalence")]
+    covered = [mean(f"{name} covered") for name in FIGURES]
     return [
         f"{len(rows) - len(given)} of {len(rows)}" + f" ({shift})" * bool(shift),
         *("" if np.isnan(figure) else f"{figure:.2f}" for figure in figures),
@@ -208,15 +193,25 @@ def cells(rows: list[dict[str, float]]) -> list[str]:
     ]
 
 
-def report_false_lists() -> None:
-    given = defaultdict(list)
-    for group, labelled, pool in barren_trials():
-        rows = dict(outcomes(labelled, pool, background=True))
-        given[group].append([rows[str(asked)]["given"] for asked in ASKED])
-    print("\n## No positives in the background or the pool\n")
-    print("| Background | Pools | Lists at 0.5 | At 0.8 | At 0.9 |\n|---|---|---|---|---|")
-    for group, lists in given.items():
-        print(f"| {group} | {len(lists)} | {' | '.join(map(str, np.sum(lists, axis=0)))} |")
+def report_safeguards() -> None:
+    """Takes each safeguard away in turn, on the pools that it is there for."""
+    subdwarfs = [*real_trials("subdwarfs_sdss", (0.002, 0.005, 0.015, 0.05))]
+    few_white_dwarfs = [*shifted_trials("subdwarfs_sdss", "white dwarf", (0.03,))]
+    white_dwarfs = [*shifted_trials("subdwarfs_sdss", "white dwarf", (1, 0.1))]
+    no_limit = property(lambda forecast: forecast._lengths)
+    safeguards = [
+        ("The calibration curve", subdwarfs, 0.9, patch.object(Forecast, "_finds_by_curve", no_limit)),
+        ("The count of look-alikes", few_white_dwarfs, 0.8, patch.object(Evidence, "look_alikes", None)),
+        ("The check on regions", white_dwarfs, 0.8, patch.object(Evidence, "_shift_at_top", lambda *_: None)),
+    ]
+    print("\n## Without each safeguard\n")
+    print(f"| Safeguard | Asked | {HEADINGS} |\n{'|---' * 8}|")
+    for name, trials, asked, removal in safeguards:
+        rule = f"{asked or f'top {BUDGET}'}"
+        for title, context in (name, nullcontext()), ("without it", removal):
+            with context:
+                rows = [dict(outcomes(labelled, pool))[rule] for _, labelled, pool in trials]
+            print(f"| {title} | {rule} | {' | '.join(cells(rows))} |")
 
 
 def main() -> None:
@@ -224,12 +219,11 @@ def main() -> None:
     report("subdwarfs_sdss", real_trials("subdwarfs_sdss", (0.002, 0.005, 0.015, 0.05)))
     report("rr_lyrae_sdss", real_trials("rr_lyrae_sdss", (0.001, 0.002, 0.004)))
     report("subdwarfs_gaia_ps1", real_trials(GAIA, (0.02, 0.1)))
-    report("Positives hidden in the background", background_trials(), background=True)
-    report_false_lists()
     report("Trained without white dwarfs", shifted_trials("subdwarfs_sdss", "white dwarf", (1, 0.1, 0.03)))
     report("Trained without quasars", shifted_trials("subdwarfs_sdss", "quasar", (1,)))
     report("Gaia, trained without white dwarfs", shifted_trials(GAIA, "white dwarf", (1, 0.1, 0.03)))
     report("Gaia, trained without cataclysmic variables", shifted_trials(GAIA, "cataclysmic", (1, 0.3)))
+    report_safeguards()
 
 
 if __name__ == "__main__":
