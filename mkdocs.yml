@@ -16,6 +16,10 @@ nav:
       - writing-a-plugin.md
   - Topics:
       - purity.md
+      - identity.md
+      - files.md
+      - columns.md
+      - outputs.md
       - audit.md
       - report.md
       - barium-stars.md
@@ -33,6 +37,7 @@ nav:
   - Benchmarks:
       - benchmarks/photometry.md
       - benchmarks/purity.md
+      - benchmarks/known-stars.md
       - benchmarks/audit.md
       - benchmarks/spectra.md
       - benchmarks/graphs.md

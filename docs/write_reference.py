@@ -46,7 +46,7 @@ VERBS = [
 ]
 CONTRACTS = ["Record", "Source", "CatalogueSource", "FeatureStep", "Augmenter", "Resampler", "GraphBuilder"]
 CONTRACTS += ["StarGraph", "Model", "Metric", "Executor", "Output"]
-DATA_TYPES = ["Stars", "Spectra", "Task", "Sample", "FitContext", "Predictions"]
+DATA_TYPES = ["Stars", "Spectra", "Task", "Sample", "FitContext", "Predictions", "OutputKind"]
 
 
 def components() -> list[str]:
