@@ -170,6 +170,14 @@ def test_classes_that_are_well_apart_are_counted_in_the_gap_between_them():
     assert evidence.claims(195).prevalence.value * 195 == pytest.approx(35, abs=1)
 
 
+def test_a_list_that_runs_on_into_the_negatives_keeps_its_forecast():
+    # Each fold gives the negatives one score, and the mean of the folds is above most of those.
+    pool = Census.of(np.repeat([5, -5.6], [40, 160]), np.repeat([0, 1], [40, 160]))
+    positives = Census.of(np.full(60, 5), np.zeros(60, int))
+    negatives = Census.of(np.repeat([-5, -5.75], [36, 144]), np.ones(180, int))
+    assert Evidence(pool, positives, negatives).claims(100).purity.value == pytest.approx(0.4, abs=0.02)
+
+
 def test_ties_survive_the_rounding_of_a_mean():
     vote = np.log(51)
     pool = np.nextafter(np.repeat([vote, -vote], [100, 2000]), 0)

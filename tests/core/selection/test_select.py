@@ -284,8 +284,9 @@ def test_a_default_run_ranks_whatever_was_scored(tmp_path, answer, pool):
 
 def test_a_class_or_the_lowest_values_can_be_sought():
     classes = skysift.train(toy_recipe(LABELLED, answer={"label": "kind"}))
-    red = skysift.select(classes, classes.predict(POOL), purity=0.9, positive="RED")
-    assert np.isin(red["id"], POOL["id"][POOL["kind"] == "red"]).mean() == pytest.approx(0.9, abs=0.04)
+    pool = toy_stars(4000, seed=2, separation=0.5)
+    red = skysift.select(classes, classes.predict(pool), purity=0.9, positive="RED")
+    assert np.isin(red["id"], pool["id"][pool["kind"] == "red"]).mean() == pytest.approx(0.9, abs=0.04)
     values = skysift.train(toy_recipe(LABELLED[:300], "ridge", {"target": "teff"}))
     assert skysift.select(values, values.predict(POOL), top=9, lowest=True)["value"].max() < 5000
     with pytest.raises(InputError, match="does not apply to a regression"):

@@ -103,7 +103,8 @@ class Evidence:
         groups = counts.pool, counts.positives, counts.negatives
         # Look-alikes shorten the list and gather below its end, so beside them the check goes deeper.
         well = counts.counting_cut if self.look_alikes else float(np.median(counts.positives.merit))
-        cuts = [well, *([counts.pool.score_at(length)] if length else [])]
+        # Stars below the counting cut cannot raise the forecast, whatever they are.
+        cuts = [well, *([max(counts.pool.score_at(length), counts.counting_cut)] if length else [])]
         shares = (unexplained([one.by_region(cut) for one in groups], counts.stands_for) for cut in cuts)
         return float(max(map(np.sum, shares)))
 
