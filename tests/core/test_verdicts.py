@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from astropy.table import Table
 
 import skysift
@@ -62,6 +63,18 @@ def test_a_class_file_gives_only_its_confirmed_stars():
     classes = {"sdB": [observed, toy_stars(1, seed=2)], "field": toy_stars(2, seed=1)}
     labelled = labelled_with((), classes=classes, positive="sdB")
     assert (labelled.y.tolist(), labelled.account["flags"]) == ([1, 1, 0, 0], {"not_confirmed": 2})
+
+
+def test_a_class_file_gives_the_verdicts_of_the_table_that_is_read(tmp_path):
+    classes = {"sdB": tmp_path / "sdB.fits", "field": tmp_path / "field.fits"}
+    verdicts_by_table = {"sdB": ([0, 1, 1], [1, 0, 0]), "field": ([1, 1, 1], [1, 1, 1])}
+    for seed, (name, verdicts) in enumerate(verdicts_by_table.items()):
+        tables = [toy_stars(3, seed=seed) for _ in verdicts]
+        for table, confirmed in zip(tables, verdicts, strict=True):
+            table["confirmed"] = confirmed
+        fits.HDUList([fits.PrimaryHDU(), *map(fits.table_to_hdu, tables)]).writeto(classes[name])
+    labelled = labelled_with((), classes=classes, positive="sdB", table=2)
+    assert (labelled.y.tolist(), labelled.account["flags"]) == ([1, 0, 0, 0], {"not_confirmed": 2})
 
 
 def test_a_rejected_star_is_not_offered_again_but_one_without_a_verdict_is():

@@ -114,7 +114,7 @@ def _read_class(files: Sequence[Input], source: Source, keep: Sequence[str]) -> 
     """A class's stars. Those that a column `confirmed` rejects or leaves open are not trained on."""
     if not isinstance(source, CatalogueSource):
         return source.read(files, keep)
-    stars, catalogues = source.read(files, keep), list(open_catalogues(files))
+    stars, catalogues = source.read(files, keep), list(open_catalogues(files, source.table))
     if not any(one.find("confirmed") for one in catalogues):
         return stars
     return stars.flag("not_confirmed", np.concatenate([*map(verdicts_in, catalogues)]) != 1, fatal=True)
