@@ -1,11 +1,11 @@
 """What went into a result: versions and input hashes. No clock, so that equal runs write equal files."""
 
-import hashlib
 from collections.abc import Sequence
 from importlib.metadata import distribution, entry_points
 from pathlib import Path
 from re import match
 
+from skysift.output_kinds import checksum
 from skysift.recipe import Recipe
 from skysift.tables import Input, name_of
 
@@ -30,6 +30,5 @@ def describe_inputs(inputs: Sequence[Input]) -> list[dict[str, str]]:
     for one in inputs[:MOST_HASHED_FILES]:
         described.append({"name": name_of(one)})
         if isinstance(one, Path) and one.is_file():
-            with one.open("rb") as file:
-                described[-1]["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+            described[-1]["sha256"] = checksum(one)
     return described
