@@ -94,19 +94,16 @@ class Evidence:
 
     @cached_property
     def unexplained_in_pool(self) -> float:
-        groups = self.pool, self.positives, self.negatives
-        return float(unexplained([one.by_region(-np.inf) for one in groups], self.counts.stands_for).sum())
+        return float(self._unexplained(-np.inf, self).sum())
 
     def unexplained_at_top(self, length: int) -> float:
         """Among the best `length` stars and, since a short list shows little, among all that score well."""
         counts = self.counts
-        groups = counts.pool, counts.positives, counts.negatives
         # Look-alikes shorten the list and gather below its end, so beside them the check goes deeper.
         well = counts.counting_cut if self.look_alikes else float(np.median(counts.positives.merit))
         # Stars below the counting cut cannot raise the forecast, whatever they are.
         cuts = [well, *([max(counts.pool.score_at(length), counts.counting_cut)] if length else [])]
-        shares = (unexplained([one.by_region(cut) for one in groups], counts.stands_for) for cut in cuts)
-        return float(max(map(np.sum, shares)))
+        return float(max(self._unexplained(cut, counts).sum() for cut in cuts))
 
     @cached_property
     def many_set_apart(self) -> bool:
@@ -114,9 +111,12 @@ class Evidence:
 
         They may be real, so the completeness is then unknown.
         """
-        groups, counts = (self.pool, self.positives, self.negatives), self.counts
-        shares = unexplained([one.by_region(counts.counting_cut) for one in groups], counts.stands_for)
-        return bool(shares[0] > MOST_UNEXPLAINED_AT_TOP)
+        return bool(self._unexplained(self.counts.counting_cut, self)[0] > MOST_UNEXPLAINED_AT_TOP)
+
+    def _unexplained(self, cut: float, among: "Evidence | Counts") -> np.ndarray:
+        """The share of the pool stars above the cut that the labelled ones do not explain, by region."""
+        groups = among.pool, among.positives, among.negatives
+        return unexplained([one.by_region(cut) for one in groups], self.counts.stands_for)
 
     @property
     def _mismatch(self) -> str | None:

@@ -58,11 +58,11 @@ class Counts:
         """How many of the pool's negatives each labelled negative stands for."""
         return max(self.pool.size * (1 - self.prevalence), 1) / (self.negatives.size + 1)
 
-    def calibrated(self, score: np.ndarray, prevalence: float) -> np.ndarray:
-        """The chance of being a positive by a logistic curve through the labelled stars, at a prevalence."""
+    def calibrated(self, score: np.ndarray) -> np.ndarray:
+        """The chance that a pool star is a positive, by a logistic curve through the labelled stars."""
         # Half a star either way keeps the odds finite.
         least = 0.5 / (self.pool.size + 1)
-        return expit(self.slope * score + self._curve[1] + logit(np.clip(prevalence, least, 1 - least)))
+        return expit(self.slope * score + self._curve[1] + logit(np.clip(self.prevalence, least, 1 - least)))
 
     @property
     def slope(self) -> float:

@@ -26,8 +26,7 @@ class Forecast:
 
     def finds(self, length: np.ndarray | int) -> np.ndarray:
         """The expected number of real stars among the best `length`."""
-        running = np.cumsum(self._chances * self._tied)
-        return np.interp(length, np.append(0, self._lengths), np.append(0, running))
+        return np.interp(length, *self._running_finds)
 
     def longest(self, purity: float, most: int) -> int:
         """The length of the longest list, of at most `most` stars, that is forecast to be this pure."""
@@ -40,6 +39,11 @@ class Forecast:
         lengths = self._lengths[self._finds_by_curve >= purity * self._lengths]
         length = lengths.max(initial=0) or counts.pool.reaching(np.median(counts.positives.merit))
         return int(float(f"{5 * counts.pool.size / ((1 - purity) * max(length, 1)):.2g}"))
+
+    @cached_property
+    def _running_finds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The length of the list at each distinct score, from zero, and the real stars expected in it."""
+        return np.append(0, self._lengths), np.append(0, np.cumsum(self._chances * self._tied))
 
     @cached_property
     def _chances(self) -> np.ndarray:
@@ -61,7 +65,7 @@ class Forecast:
 
     @cached_property
     def _finds_by_curve(self) -> np.ndarray:
-        return np.cumsum(self._tied * self.counts.calibrated(self._cuts, self.counts.prevalence))
+        return np.cumsum(self._tied * self.counts.calibrated(self._cuts))
 
     @cached_property
     def _cuts(self) -> np.ndarray:

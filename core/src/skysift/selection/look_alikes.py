@@ -34,7 +34,7 @@ def find_look_alikes(counts: Counts) -> LookAlikes | None:
     def weights(score: np.ndarray) -> np.ndarray:
         # A pool star's score is the mean of the fold models, which moves it across any sharp cut.
         # So each star gets a smooth weight in each count: one row for the good stars, one for the best.
-        good = counts.calibrated(score, counts.prevalence)
+        good = counts.calibrated(score)
         return np.stack([good, good * expit(counts.slope * (score - cut))])
 
     # Scaled so that the average positive counts as one star in both.
