@@ -36,7 +36,7 @@ class Deredden(FeatureStep):
 
     @classmethod
     def example(cls, folder: Path) -> dict[str, Any]:
-        """For `skysift check`, whose simulated stars have Pan-STARRS's bands."""
+        """For `skysift plugin check`, whose simulated stars have Pan-STARRS's bands."""
         return {"options": {"survey": "panstarrs"}}
 
     def apply(self, stars: Stars, state: State) -> Stars:
