@@ -2,9 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# A package names its siblings by folder, which pip cannot reconcile with editable installs of them.
+PIP := SKYSIFT_RELEASE=1 $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-PACKAGES := core $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
+PACKAGES := tables core $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
 LIGHT := $(filter-out plugins/gnn plugins/dgl plugins/dask,$(PACKAGES))
 DECLARED := constraints.txt pyproject.toml $(PACKAGES:%=%/pyproject.toml)
 BENCHMARKS := $(filter-out %_peer.py,$(shell grep -l '^if __name__' benchmarks/*.py))

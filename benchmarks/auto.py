@@ -26,6 +26,7 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
 import skysift
+from skysift.tables import writing
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA, RESULTS = ROOT.parent / "shared/data/benchmarks", ROOT / "build/auto"
@@ -89,10 +90,10 @@ def lamost(answer: str, method: str, folder: Path) -> dict:
     settings = {"data.path": DATA / "lamost_dr10", "data.catalogue": DATA / "lamost_dr10.parquet"}
     trained, seconds = train("spectra", settings | METHODS[method] | {LAMOST[answer]: answer}, folder)
     return {
-        "y": trained.training.y.tolist(),
+        "y": trained.out_of_fold.y.tolist(),
         "seconds": seconds,
         "models": trained.recipe.model.component.remarks(),
-        "scores": trained.training.score[:, None].tolist(),
+        "scores": trained.out_of_fold.score[:, None].tolist(),
     }
 
 
@@ -153,7 +154,7 @@ def run(part: str, method: str) -> dict:
         if method in PEERS and "AUTOGLUON_PYTHON" not in os.environ:
             sys.exit(__doc__)
         fit = partial(lamost, which) if name == "lamost" else partial(photometric, name, int(which))
-        with TemporaryDirectory() as scratch, skysift.writing(kept) as draft:
+        with TemporaryDirectory() as scratch, writing(kept) as draft:
             draft.write_text(json.dumps(fit(method, Path(scratch))))
     return json.loads(kept.read_text())
 

@@ -32,12 +32,12 @@ METHODS = {
 def measure(title: str, recipe: str, name: str, settings: dict) -> tuple[np.ndarray, np.ndarray]:
     """Print one result, and return the labels and the out-of-fold scores."""
     model = skysift.train(recipe, data=DATA / f"{name}.parquet", settings={"data.label": "label", **settings})
-    summary, score = model.summary(), model.training.score
+    summary, score = model.summary(), model.out_of_fold.score
     line = "{value:.3f} ({low:.3f} to {high:.3f})".format(**summary["metrics"]["average-precision"])
     if graph := summary.get("graph"):
         line += f"; {graph['isolated'] / graph['stars']:.0%} isolated, {graph['edges']:,} edges"
     print(f"{name:20}{title:15}{line}; margins up to {score.max():.1f}", flush=True)
-    return model.training.stars.y, score
+    return model.out_of_fold.stars.y, score
 
 
 def gain(y: np.ndarray, score: np.ndarray, other: np.ndarray) -> str:

@@ -21,7 +21,9 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import BallTree
 from torch.nn import functional
 
-from skysift import FitContext, Sample, Task, available_cores
+from skysift.data.fitting import FitContext, Sample
+from skysift.data.task import Task
+from skysift.tables import available_cores
 from skysift_demo.photometry import simulate_photometry
 from skysift_gnn.batches import TrainingGraph
 from skysift_gnn.models import Gat, Gcn, GraphSage

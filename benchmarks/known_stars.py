@@ -16,8 +16,8 @@ import pyarrow.parquet as pq
 from sklearn.metrics import average_precision_score, precision_score, roc_auc_score
 
 import skysift
-from skysift.selection import claims
-from skysift.selection.intervals import BEST
+from skysift_search.purity import checks, list_estimates
+from skysift_search.purity.intervals import BEST
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"
 KNOWN = (5, 20, 100, 1000)
@@ -47,10 +47,10 @@ CLASSES = [
 SETUPS = ("background, which is the pool", "background, beside the pool", "confirmed negatives")
 FIGURES = ("forecast purity", "prevalence", "completeness", "measured purity", "metrics")
 WITHOUT_SAFEGUARD = {
-    5: ("confirmed, without the limit of 20", patch.object(claims, "FEWEST_POSITIVES", 0)),
+    5: ("confirmed, without the limit of 20", patch.object(checks, "FEWEST_POSITIVES", 0)),
     20: (
         "confirmed, without allowing for averaging",
-        patch.object(claims, "BEST", replace(BEST, false_share=1)),
+        patch.object(list_estimates, "BEST", replace(BEST, false_share=1)),
     ),
 }
 
@@ -115,7 +115,7 @@ def checks(search: Search) -> Iterator[tuple[str, bool, float]]:
 def metric_checks(search: Search) -> Iterator[tuple[str, bool, float]]:
     """The metrics' intervals against the unseen stars, weighted to the labelled stars' mix of classes."""
     scores, real = search.model.predict(search.unseen), search.unseen["real"].to_numpy()
-    weight = (np.bincount(search.model.training.y) / np.bincount(real))[real.astype(int)]
+    weight = (np.bincount(search.model.out_of_fold.y) / np.bincount(real))[real.astype(int)]
     score, called = np.asarray(scores["score"]), np.asarray(scores["probability"]) > 0.5
     truths = {
         "average-precision": average_precision_score(real, score, sample_weight=weight),

@@ -67,8 +67,8 @@ def main(folder: Path) -> None:
         if model.task.kind == "binary":
             values, y, fold = (
                 pd.read_parquet(path)[columns.split(",")].to_numpy(),
-                model.training.y,
-                model.training.fold,
+                model.out_of_fold.y,
+                model.out_of_fold.fold,
             )
             paper = baseline(PAPER, values / np.linalg.norm(values, axis=0), y, fold)
             regularised = baseline(REGULARISED, all_colours(values, "u_g" in columns), y, fold)

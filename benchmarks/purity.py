@@ -17,10 +17,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import skysift
-from skysift.selection.census import Census
-from skysift.selection.claims import Evidence
-from skysift.selection.forecast import Forecast
 from skysift_demo.photometry import simulate_photometry
+from skysift_search.purity import assessment
+from skysift_search.purity.assessment import assess
+from skysift_search.purity.forecast import Forecast
+from skysift_search.purity.inputs import ForecastInputs
+from skysift_search.purity.score_counts import ScoreCounts
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/benchmarks"
 ASKED = (0.5, 0.8, 0.9)
@@ -42,8 +44,8 @@ class Scored:
     def take(self, rows: np.ndarray) -> "Scored":
         return Scored(*(values[rows] for values in vars(self).values()))
 
-    def census(self) -> Census:
-        return Census.of(self.score, self.region)
+    def counts(self) -> ScoreCounts:
+        return ScoreCounts.of(self.score, self.region)
 
 
 Trial = tuple[str, Scored, Scored]
@@ -51,8 +53,8 @@ Trial = tuple[str, Scored, Scored]
 
 
 def out_of_fold(model: skysift.TrainedModel) -> Scored:
-    score = model.training.score
-    return Scored(score, model.domain.state["regions"], model.training.y == 1, score > 0)
+    score = model.out_of_fold.score
+    return Scored(score, model.domain.regions, model.out_of_fold.y == 1, score > 0)
 
 
 def predicted(model: skysift.TrainedModel, pool: pa.Table, truth: np.ndarray) -> Scored:
@@ -131,24 +133,27 @@ def shifted_trials(name: str, kind: str, kept: tuple[float, ...]) -> Iterator[Tr
 
 def outcomes(labelled: Scored, pool: Scored) -> Iterator[tuple[str, dict[str, float]]]:
     pool = pool.take(np.argsort(-pool.score))
-    evidence = Evidence(
-        pool.census(), *(labelled.take(one).census() for one in (labelled.truth, ~labelled.truth))
+    inputs = ForecastInputs(
+        pool.counts(), *(labelled.take(one).counts() for one in (labelled.truth, ~labelled.truth))
     )
     searched, positives = pool.truth[pool.region >= 0], max(pool.truth.sum(), 1)
     hindsight = np.cumsum(pool.truth)
     for asked in (*ASKED, None):
-        claims = evidence.claims(len(searched) if asked else BUDGET, asked)
-        row = {"given": bool(claims.purity), "shift": "unlike your labelled" in (claims.objection or "")}
-        if claims.purity:
-            finds = searched[: claims.length].sum()
+        estimates = assess(inputs, len(searched) if asked else BUDGET, asked)
+        row = {
+            "given": bool(estimates.purity),
+            "shift": "unlike your labelled" in (estimates.objection or ""),
+        }
+        if estimates.purity:
+            finds = searched[: estimates.length].sum()
             row |= {
-                "purity": finds / claims.length,
+                "purity": finds / estimates.length,
                 "completeness": finds / positives,
                 "prevalence": searched.mean(),
-                "stated": claims.purity.value,
+                "stated": estimates.purity.value,
             }
             for name in FIGURES:
-                if estimate := getattr(claims, name):
+                if estimate := getattr(estimates, name):
                     row[f"{name} covered"] = estimate.low <= row[name] <= estimate.high
             if asked:
                 row["best"] = hindsight[hindsight >= asked * np.arange(1, len(hindsight) + 1)].max(initial=0)
@@ -201,8 +206,18 @@ def report_safeguards() -> None:
     no_limit = property(lambda forecast: forecast._lengths)
     safeguards = [
         ("The calibration curve", subdwarfs, 0.9, patch.object(Forecast, "_finds_by_curve", no_limit)),
-        ("The count of look-alikes", few_white_dwarfs, 0.8, patch.object(Evidence, "look_alikes", None)),
-        ("The check on regions", white_dwarfs, 0.8, patch.object(Evidence, "_shift_at_top", lambda *_: None)),
+        (
+            "The count of look-alikes",
+            few_white_dwarfs,
+            0.8,
+            patch.object(ForecastInputs, "look_alikes", None),
+        ),
+        (
+            "The check on regions",
+            white_dwarfs,
+            0.8,
+            patch.object(assessment, "why_top_differs", lambda *_: None),
+        ),
     ]
     print("\n## Without each safeguard\n")
     print(f"| Safeguard | Asked | {HEADINGS} |\n{'|---' * 8}|")

@@ -49,7 +49,7 @@ def train(path, **options):
     model = skysift.train("photometry", path, data=LABELLED, settings=settings)
     members = [
         {"trees": member.state["model"]["trees"].decode(), **member.state["steps"][0]}
-        for member in model.members
+        for member in model.fold_models
     ]
     exported = {"members": members, **model.calibration.state}
     path.with_suffix(".json").write_text(json.dumps(exported, default=np.ndarray.tolist))

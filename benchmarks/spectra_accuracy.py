@@ -61,7 +61,7 @@ def compare(title, methods, data):
     results, folds = {}, None
     for name, (recipe, settings) in methods.items():
         started = time.perf_counter()
-        training = skysift.train(recipe, settings=settings | data).training
+        training = skysift.train(recipe, settings=settings | data).out_of_fold
         seconds = time.perf_counter() - started
         assert folds is None or np.array_equal(folds, training.fold), "the methods' folds differ"
         folds, y, score = training.fold, training.y, training.score
@@ -115,9 +115,9 @@ def barium(folder):
 
 def held_out_excess(model, stars):
     """Each star's line-excess features, from the member that never saw it."""
-    prepared, _ = skysift.apply_fixed(skysift.split_steps(model.recipe)[0], stars)
-    by_member = np.array([member.transform(prepared).matrix for member in model.members])
-    return by_member[model.training.fold, np.arange(len(prepared))]
+    prepared, _ = skysift.apply_fixed(skysift.model.recipe.fixed_steps, stars)
+    by_member = np.array([member.transform(prepared).matrix for member in model.fold_models])
+    return by_member[model.out_of_fold.fold, np.arange(len(prepared))]
 
 
 def width_recovery(folder):
@@ -127,11 +127,11 @@ def width_recovery(folder):
         order = np.argsort([f"{obsid}.fits" for obsid in stars.id.to_pylist()])  # As the folder is read.
         stars, width = stars.take(order), width[order]
         classifier = skysift.train("barium-stars", settings=data | {"data.label": "ba_rich"})
-        assert classifier.training.stars.id.equals(stars.id)
+        assert classifier.out_of_fold.stars.id.equals(stars.id)
         features.append(held_out_excess(classifier, stars))
         abundance = skysift.train("barium-abundance", settings=data | {"data.target": "width"})
         widths.append(width)
-        values.append(abundance.training.score)
+        values.append(abundance.out_of_fold.score)
         print(
             f"barium-abundance {seed}:",
             *(f"{name} {row['value']:.4f}" for name, row in abundance.metrics.items()),

@@ -2,12 +2,15 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn import metrics as reference
 
 import skysift
-from skysift import Metric, Predictions, Task, choose, deal_folds
+from skysift.contracts.model import Metric
+from skysift.data.predictions import Predictions
+from skysift.data.task import Task
+from skysift.labelled.folds import deal_folds
+from skysift.recipe.parsing import choose
 from toy_stars import toy_recipe, toy_stars
 
 
@@ -81,7 +84,7 @@ def test_stars_that_only_share_rounded_magnitudes_each_count():
     for band in "ugri":
         stars[band] = (2 * stars[band]).round() / 2
     model = skysift.train(toy_recipe(stars))
-    assert len(np.unique(model.training.star)) < 500
+    assert len(np.unique(model.out_of_fold.star)) < 500
     assert len(model.evaluation.rows) == model.summary()["stars"] == 3000
 
 

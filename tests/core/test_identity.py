@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from astropy.table import vstack
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import skysift
-from skysift import InputError, Spectra, StarIndex, Stars, group_by_star
-from skysift.identity import distinct_stars
-from skysift.identity.positions import close_pairs
-from skysift.selection.ranking import Aim, Ranked
-from skysift.tables import read_table, to_astropy
+from skysift import InputError
+from skysift.data.spectra import Spectra
+from skysift.data.stars import Stars
+from skysift.tables import StarIndex, distinct_stars, group_by_star, read_table, to_astropy
+from skysift_search.candidates.ranking import RankedStars, Ranking
+from skysift_tables.identity.positions import close_pairs
 from toy_stars import BANDS, toy_recipe, toy_stars
 
 ARCSEC = 1 / 3600
@@ -228,7 +228,7 @@ def test_a_placeholder_is_no_position(ra, dec, every, drop):
     for table in (labelled, pool):
         table["ra"][::every], table["dec"][::every] = ra, dec
     model = skysift.train(toy_recipe(labelled))
-    assert len(set(model.training.star)) == 300
+    assert len(set(model.out_of_fold.star)) == 300
     assert [left_out(model, pool)[kind] for kind in ("known", "repeats")] == [0, 0]
 
 
@@ -274,8 +274,12 @@ def test_a_catalogue_without_bands_is_not_averaged_as_spectra_are():
 def test_repeat_spectra_are_one_star_and_are_averaged():
     model = skysift.load(Path(__file__).parents[1] / "stored/spectra-line-evidence.skysift")
     star, score, region = np.array([[7, 7, 7, 3], [1, 5, 90, 4], [0, 0, -1, 0]])
-    ranked = Ranked.combine(Aim.of(model), star, score * 1.0, region)
-    assert (ranked.merit.tolist(), ranked.row.tolist(), ranked.repeats.tolist()) == ([4, 3], [3, 1], [1, 3])
+    ranked = RankedStars.combine(Ranking.of(model), star, score * 1.0, region)
+    assert (ranked.rank_score.tolist(), ranked.row.tolist(), ranked.repeats.tolist()) == (
+        [4, 3],
+        [3, 1],
+        [1, 3],
+    )
 
     pixels, columns = (
         np.ones((3, 5), np.float32),
@@ -299,8 +303,8 @@ def test_a_less_precise_copy_without_ids_or_positions_shares_its_originals_fold(
     again = changed(stars, **{band: copy(stars[band]) for band in BANDS})
     recipe = toy_recipe([stars, again]) | {"features": [{"use": "columns", "names": BANDS}]}
     model = skysift.train(recipe, settings={"data.columns": [], f"data.{columns}": BANDS})
-    assert model.training.fold[:300].tolist() == model.training.fold[300:].tolist()
-    assert len(set(model.training.star)) == 300
+    assert model.out_of_fold.fold[:300].tolist() == model.out_of_fold.fold[300:].tolist()
+    assert len(set(model.out_of_fold.star)) == 300
     assert flagged(model.predict(vstack([again[:3], POOL["label", *BANDS]])), "in_training") == [0, 1, 2]
 
 
@@ -315,7 +319,7 @@ def test_a_background_star_that_only_shares_a_fold_with_a_positive_can_be_new():
     stars = LABELLED.copy()
     stars["ra"][1], stars["dec"][1] = stars["ra"][0], stars["dec"][0] + 2 * ARCSEC
     model = skysift.train(toy_recipe(stars, answer={"positives": stars["id", "ra", "dec"][::5]}))
-    assert (model.training.y[:2].tolist(), len(set(model.training.fold[:2]))) == ([1, 0], 1)
+    assert (model.out_of_fold.y[:2].tolist(), len(set(model.out_of_fold.fold[:2]))) == ([1, 0], 1)
     assert flagged(model.predict(stars[:2]), "in_background") == [1]
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from skysift import InputError, Spectra, Stars
+from skysift import InputError
+from skysift.data.spectra import Spectra
+from skysift.data.stars import Stars
 
 PIXELS = np.ones((1, 4), np.float32)
 SPECTRA = Spectra(PIXELS, PIXELS, np.array([3.6]), np.array([1e-4]), "vacuum")

@@ -6,9 +6,8 @@ from astropy.table import Table, vstack
 
 import skysift
 from skysift import InputError
-from skysift.selection.pool import Pool
-from skysift.selection.ranking import Aim
 from skysift.tables import as_input, open_catalogues
+from skysift_search.candidates.scored_pool import ScoredPool
 from toy_stars import toy_recipe, toy_stars
 
 ARCSEC = 1 / 3600
@@ -21,7 +20,7 @@ def model():
 
 def read_pool(model, pool, known=()):
     scores = next(open_catalogues([as_input(model.predict(pool))]))
-    return Pool.read(Aim.of(model.for_pool({"select.known": known})), scores)
+    return ScoredPool.read(model.for_pool({"select.known": known}), scores)
 
 
 def known_rows(model, pool, known=()):

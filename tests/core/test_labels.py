@@ -82,7 +82,7 @@ def test_doubtful_labels_are_not_guessed(column, keys, message):
 
 def listed(stars, **lists):
     labelled = skysift.prepare(skysift.load_recipe(toy_recipe(stars, answer=lists)))
-    return np.flatnonzero(labelled.y).tolist(), labelled.account
+    return np.flatnonzero(labelled.y).tolist(), vars(labelled.provenance)
 
 
 def test_known_lists_match_by_id_or_by_position(tmp_path):
@@ -127,7 +127,7 @@ def test_the_names_taken_as_negatives_are_shown():
     stars = toy_stars(6)
     stars["label"] = ["sdB", "WD", "sdB:", "WD", "SDB", ""]
     recipe = skysift.load_recipe(toy_recipe(stars, answer={"label": "label", "positive": "sdB"}))
-    assert "Taken as negatives: WD 2, sdB: 1" in skysift.prepare(recipe).account["notes"]
+    assert "Taken as negatives: WD 2, sdB: 1" in skysift.prepare(recipe).provenance.notes
 
 
 def test_missing_markers_apply_to_a_list_of_positives(tmp_path):

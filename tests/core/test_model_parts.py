@@ -7,8 +7,9 @@ import pytest
 
 import skysift
 from skysift import InputError
-from skysift.model_file import write_model_file
+from skysift.model.model_file import write_model_file
 from skysift.tables import read_table, write_table
+from skysift_search.scan.score_tables import provenance_of
 from toy_stars import toy_recipe, toy_stars
 
 DAMAGE = {
@@ -64,8 +65,8 @@ def test_select_tells_apart_models_that_differ_only_in_calibration(answer, learn
     assert ours.fingerprint != theirs.fingerprint
     skysift.predict(ours, toy_stars(50, seed=1), new := tmp_path / "new.parquet")
     # The first release hashed only the out-of-fold scores, and wrote no signature.
-    first_fingerprint = hashlib.sha256(ours.training.score.tobytes()).hexdigest()[:16]
-    provenance = ours.account() | {"model": first_fingerprint}
+    first_fingerprint = hashlib.sha256(ours.out_of_fold.score.tobytes()).hexdigest()[:16]
+    provenance = provenance_of(ours) | {"model": first_fingerprint}
     write_table(read_table(new).drop_columns("signature"), old := tmp_path / "old.parquet", (), provenance)
     for scores in (new, old):
         assert len(skysift.select(ours, scores, top=3)) == 3

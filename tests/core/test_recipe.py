@@ -1,7 +1,8 @@
 import pytest
 
-from skysift import InputError, load_recipe
-from skysift.settings import parse_settings
+from skysift import InputError
+from skysift.cli import parse_settings
+from skysift.recipe.parsing import load_recipe
 from toy_stars import toy_stars
 
 
@@ -23,13 +24,13 @@ def test_changing_a_use_drops_old_options_and_keeps_new_ones_in_any_order():
     recipe = with_set("model.C=7", "model.use=svm", "resampler.use=smote", "features.0.pairs=adjacent")
     assert (recipe.model.name, recipe.model.component.C) == ("svm", 7)
     assert (recipe.resampler.name, recipe.features[0].component.pairs) == ("smote", "adjacent")
-    assert recipe.with_settings({"resampler.use": "none"}).resampler is None
+    assert load_recipe(recipe, {"resampler.use": "none"}).resampler is None
     assert with_set("model.use=lightgbm").model.component.colsample_bytree == 0.25
 
 
 def test_changing_the_source_keeps_the_files_and_labels():
     recipe = with_set("data.path=a.csv", "data.label=y", "data.columns=u,g")
-    recipe = recipe.with_settings({"data.use": "gaia-panstarrs"})
+    recipe = load_recipe(recipe, {"data.use": "gaia-panstarrs"})
     assert (recipe.data.path[0].name, recipe.data.label, recipe.source.component.columns) == (
         "a.csv",
         "y",
@@ -127,7 +128,7 @@ def test_a_mistyped_line_is_shown_with_its_cure(line, message, tmp_path):
 def test_the_labelled_files_sheet_is_not_the_pools(recipe):
     loaded = with_set("data.table=2", recipe=recipe)
     assert (loaded.source.component.table, loaded.pool_source.component.table) == ("2", None)
-    stored = load_recipe(loaded.with_settings({"pool.table": "Field"}).document())
+    stored = load_recipe(load_recipe(loaded, {"pool.table": "Field"}).document())
     assert (stored.source.component.table, stored.pool_source.component.table) == ("2", "Field")
 
 

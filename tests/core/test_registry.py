@@ -10,8 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 import skysift
-from skysift import InputError, Record, hookimpl
-from skysift.registry import Registry
+from skysift import InputError
+from skysift.plugins.hookspecs import Record, hookimpl
+from skysift.plugins.registry import Registry
 
 
 def offering(*records):
@@ -63,7 +64,7 @@ def test_the_list_of_first_party_names_is_true():
     ours = {
         point.name for point in entry_points(group="skysift") if point.dist.name == f"skysift-{point.name}"
     }
-    listed = tomllib.loads(files("skysift").joinpath("first_party.toml").read_text())
+    listed = tomllib.loads(files("skysift.plugins").joinpath("first_party.toml").read_text())
     assert listed == {plugin: offered[plugin] for plugin in ours & offered.keys() - {"core"}}
 
 

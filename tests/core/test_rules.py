@@ -11,6 +11,7 @@ from astropy.table import MaskedColumn, Table, vstack
 
 import skysift
 from skysift import InputError
+from skysift.tables import writing
 from toy_stars import BANDS, toy_recipe, toy_stars
 
 TREES = {"use": "lightgbm", "n_estimators": 60, "min_child_samples": 2, "learning_rate": 0.3}
@@ -45,7 +46,7 @@ def test_1_the_same_repeats_would_leak_if_nothing_told_them_apart():
     assert metrics["average-precision"]["value"] > 0.9
 
 
-def test_1_a_folds_own_rows_change_nothing_that_its_member_learns():
+def test_1_a_folds_own_rows_change_nothing_that_its_model_learns():
     def fit(stars):
         recipe = toy_recipe(
             stars,
@@ -57,30 +58,30 @@ def test_1_a_folds_own_rows_change_nothing_that_its_member_learns():
 
     stars = toy_stars()
     before = fit(stars)
-    stars["u"][before.training.fold == 0] += 3
+    stars["u"][before.out_of_fold.fold == 0] += 3
     after = fit(stars)
-    np.testing.assert_equal(after.members[0].state, before.members[0].state)
-    assert after.members[1].state["model"] != before.members[1].state["model"]
-    assert len(before.training.score) == len(stars)
+    np.testing.assert_equal(after.fold_models[0].state, before.fold_models[0].state)
+    assert after.fold_models[1].state["model"] != before.fold_models[1].state["model"]
+    assert len(before.out_of_fold.score) == len(stars)
 
 
-def test_1_a_hold_out_reaches_neither_members_nor_calibration():
+def test_1_a_hold_out_reaches_neither_fold_models_nor_calibration():
     stars = toy_stars()
     before = skysift.train(toy_recipe(stars, evaluate={"holdout": 0.3}))
-    held = before.training.fold == -1
+    held = before.out_of_fold.fold == -1
     assert (held.sum(), stars["label"][held].sum()) == (90, 18)
     assert list(before.evaluation.rows) == list(np.flatnonzero(held))
     stars["u"][held] += 3
     after = skysift.train(toy_recipe(stars, evaluate={"holdout": 0.3}))
     np.testing.assert_equal(after.calibration.state, before.calibration.state)
-    np.testing.assert_equal([m.state for m in after.members], [m.state for m in before.members])
+    np.testing.assert_equal([m.state for m in after.fold_models], [m.state for m in before.fold_models])
 
 
 def test_1_a_training_star_in_the_pool_keeps_its_out_of_fold_score():
     stars = toy_stars()
     model = skysift.train(toy_recipe(stars, TREES))
     scores = model.predict(stars)
-    np.testing.assert_allclose(scores["score"], model.training.score)
+    np.testing.assert_allclose(scores["score"], model.out_of_fold.score)
     assert all("in_training" in flags for flags in scores["flags"])
 
 
@@ -205,7 +206,7 @@ def test_6_a_newer_format_is_refused_by_name(tmp_path):
 
 def test_7_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (path := tmp_path / "out.csv").write_text("old")
-    with pytest.raises(OSError), skysift.writing(path) as draft:
+    with pytest.raises(OSError), writing(path) as draft:
         draft.write_text("half")
         raise OSError("no space left")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.csv", "old")]

@@ -7,8 +7,11 @@ from functools import partial
 import pytest
 
 import skysift
-from skysift import Entry, InputError, Record
-from skysift.table_source import TableSource
+from skysift import InputError
+from skysift.catalogues.table_source import TableSource
+from skysift.plugins.hookspecs import Record
+from skysift.plugins.registry import Entry
+from skysift.tables import from_astropy
 from skysift_devkit.conformance import checks
 from toy_stars import toy_recipe, toy_stars
 
@@ -114,14 +117,13 @@ def test_a_sources_exception_in_a_worker_is_named_too(monkeypatch, tmp_path):
         if os.getpid() != parent:
             marker.touch()
             raise ZeroDivisionError("no exposure time")
-        while not marker.exists():
-            time.sleep(0.01)
+        time.sleep(0 if marker.exists() else 0.05)
         return piece()
 
     wrap = partial(partial, fail_in_the_worker, os.getpid(), tmp_path / "begun")
     monkeypatch.setattr(TableSource, "pieces", lambda *given: map(wrap, pieces(*given)))
     with pytest.raises(InputError, match="table of the plugin core failed: ZeroDivisionError") as refusal:
-        skysift.predict(model, [toy_stars(10, seed) for seed in (1, 2, 3)], workers=2)
+        skysift.predict(model, [from_astropy(toy_stars(10, seed=1))] * 2000, workers=2)
     assert "in fail_in_the_worker" in str(refusal.value.__cause__)
 
 

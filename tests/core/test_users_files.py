@@ -3,7 +3,9 @@
 import pytest
 
 import skysift
-from skysift import InputError, Pipeline, TrainedModel
+from skysift import InputError
+from skysift.model.trained_model import TrainedModel
+from skysift.pipeline import Pipeline
 from skysift.tables import from_astropy, read_table, write_table
 from toy_stars import toy_recipe, toy_stars
 
@@ -81,7 +83,7 @@ def test_a_pool_that_another_command_wrote_is_kept(commands, command, format, tm
 
 
 def test_a_users_file_with_the_name_of_the_outside_list_is_kept(commands, tmp_path, monkeypatch):
-    monkeypatch.setattr("skysift.selection.verb.choose_candidates", pytest.fail)
+    monkeypatch.setattr("skysift_search.candidates.from_file.choose_candidates", pytest.fail)
     (hers := tmp_path / "mine-outside.csv").write_text("id,note\n1,outside the dome\n")
     assert_kept(hers, lambda: commands["select"](tmp_path / "mine.csv"))
     assert list(tmp_path.iterdir()) == [hers]

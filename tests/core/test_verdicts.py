@@ -7,8 +7,8 @@ from astropy.table import Table
 
 import skysift
 from skysift import InputError
-from skysift.table_source import TableSource
-from skysift.verdicts import read_verdicts
+from skysift.catalogues.table_source import TableSource
+from skysift_search.candidates.follow_up import read_verdicts
 from toy_stars import toy_recipe, toy_stars
 
 
@@ -47,7 +47,7 @@ def test_only_confirmed_stars_train_as_positives(column):
     verdicts[column] = ["1", "0", "no", "", "?", "yes"]
     labelled = labelled_with(stars, positives=verdicts)
     assert labelled.y.tolist() == [1, 0, 0, 0, 0, 1, 0, 0]
-    assert any("4 objects are rejected or not confirmed" in note for note in labelled.account["notes"])
+    assert any("4 objects are rejected or not confirmed" in note for note in labelled.provenance.notes)
 
 
 def test_class_names_in_a_list_of_positives_are_no_verdicts():
@@ -62,7 +62,7 @@ def test_a_class_file_gives_only_its_confirmed_stars():
     observed["confirmed"] = ["1", "0", ""]
     classes = {"sdB": [observed, toy_stars(1, seed=2)], "field": toy_stars(2, seed=1)}
     labelled = labelled_with((), classes=classes, positive="sdB")
-    assert (labelled.y.tolist(), labelled.account["flags"]) == ([1, 1, 0, 0], {"not_confirmed": 2})
+    assert (labelled.y.tolist(), labelled.provenance.flags) == ([1, 1, 0, 0], {"not_confirmed": 2})
 
 
 def test_a_class_file_gives_the_verdicts_of_the_table_that_is_read(tmp_path):
@@ -74,7 +74,7 @@ def test_a_class_file_gives_the_verdicts_of_the_table_that_is_read(tmp_path):
             table["confirmed"] = confirmed
         fits.HDUList([fits.PrimaryHDU(), *map(fits.table_to_hdu, tables)]).writeto(classes[name])
     labelled = labelled_with((), classes=classes, positive="sdB", table=2)
-    assert (labelled.y.tolist(), labelled.account["flags"]) == ([1, 0, 0, 0], {"not_confirmed": 2})
+    assert (labelled.y.tolist(), labelled.provenance.flags) == ([1, 0, 0, 0], {"not_confirmed": 2})
 
 
 def test_a_rejected_star_is_not_offered_again_but_one_without_a_verdict_is():
@@ -97,5 +97,5 @@ def test_a_rejection_overrules_another_list_of_positives():
     listed = stars["id",][::5]
     verdicts = Table({"id": listed["id"][:10], "confirmed": [0] * 4 + [1] * 6})
     model = skysift.train(toy_recipe(stars, answer={"positives": [listed, verdicts]}))
-    assert np.flatnonzero(model.training.y).tolist() == list(range(20, 300, 5))
-    assert "4 rows are listed as positives but also rejected" in model.provenance["notes"][-1]
+    assert np.flatnonzero(model.out_of_fold.y).tolist() == list(range(20, 300, 5))
+    assert "4 rows are listed as positives but also rejected" in model.provenance.notes[-1]

@@ -4,7 +4,7 @@ from typing import Any
 
 import lazy_loader
 
-from skysift.registry import installed
+from skysift.plugins.registry import installed
 
 __version__ = "0.1.0"
 
@@ -12,8 +12,4 @@ _public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        return _public_name(name)
-    if not name.startswith("_") and (verb := installed().python_verb(name)):
-        return verb
-    raise AttributeError(f"module 'skysift' has no attribute {name!r}")
+    return _public_name(name) if name in __all__ else installed().python_verb(name)

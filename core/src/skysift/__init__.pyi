@@ -1,93 +1,93 @@
 # Every public name of `skysift`. Plugins may also use `skysift.tables` and `skysift.cli`.
+import pathlib
 import typing
 
-from .calibration import Calibration as Calibration
-from .components import Augmenter as Augmenter
-from .components import Component as Component
-from .components import Executor as Executor
-from .components import FeatureStep as FeatureStep
-from .components import FitInput as FitInput
-from .components import GraphBuilder as GraphBuilder
-from .components import Metric as Metric
-from .components import Model as Model
-from .components import Output as Output
-from .components import Piece as Piece
-from .components import Resampler as Resampler
-from .components import Source as Source
-from .cores import available_cores as available_cores
-from .errors import InputError as InputError
-from .errors import suggest as suggest
-from .evaluation import Evaluation as Evaluation
-from .evaluation import chosen_metrics as chosen_metrics
-from .executors import choose_executor as choose_executor
-from .folds import deal_folds as deal_folds
-from .folds import set_aside as set_aside
-from .graphs import StarGraph as StarGraph
-from .hookspecs import Record as Record
-from .hookspecs import hookimpl as hookimpl
-from .identity import StarIndex as StarIndex
-from .identity import group_by_star as group_by_star
-from .identity import row_of as row_of
-from .learning import FitContext as FitContext
-from .learning import Sample as Sample
-from .learning import State as State
-from .learning import Task as Task
-from .learning import TaskKind as TaskKind
-from .local_executor import LocalExecutor as LocalExecutor
-from .manual import describe as describe
-from .member import Member as Member
-from .member import estimator_scores as estimator_scores
-from .model_file import read_model_file as read_model_file
-from .model_file import write_model_file as write_model_file
-from .options import FilePath as FilePath
-from .options import Inputs as Inputs
-from .options import Names as Names
-from .options import as_inputs as as_inputs
-from .options import validate as validate
-from .output_kinds import OutputKind as OutputKind
-from .own_tables import has_provenance as has_provenance
+import astropy.table
+
+from .catalogues.catalogue_source import CatalogueSource as CatalogueSource
+from .contracts.component import Component as Component, validate as validate
+from .contracts.graph import GraphBuilder as GraphBuilder, StarGraph as StarGraph
+from .contracts.model import FitInput as FitInput, Metric as Metric, Model as Model
+from .contracts.options import (
+    FilePath as FilePath,
+    Inputs as Inputs,
+    Names as Names,
+    as_inputs as as_inputs,
+    paths_in as paths_in,
+)
+from .contracts.searching import Executor as Executor, Output as Output
+from .contracts.source import Piece as Piece, Source as Source, SourceFailure as SourceFailure
+from .contracts.steps import Augmenter as Augmenter, FeatureStep as FeatureStep, Resampler as Resampler
+from .data.fitting import FitContext as FitContext, Sample as Sample
+from .data.payloads import Payload as Payload
+from .data.predictions import Predictions as Predictions
+from .data.spectra import Spectra as Spectra
+from .data.stars import Stars as Stars
+from .data.task import State as State, Task as Task, TaskKind as TaskKind
+from .data.to_tables import ROW_NUMBER as ROW_NUMBER, score_columns as score_columns
+from .errors import InputError as InputError, suggest as suggest
+from .labelled.fixed_steps import apply_fixed as apply_fixed
+from .labelled.folds import HELD_OUT as HELD_OUT, deal_folds as deal_folds
+from .labelled.known_lists import read_positives as read_positives
+from .labelled.preparation import Labelled as Labelled, prepare as prepare
+from .labelled.provenance import versions as versions
+from .model.binomial import clopper_pearson as clopper_pearson
+from .model.calibration import Calibration as Calibration, fit_log_odds as fit_log_odds
+from .model.domain import OUTSIDE as OUTSIDE, Domain as Domain
+from .model.evaluation import Evaluation as Evaluation, chosen_metrics as chosen_metrics
+from .model.fold_model import estimator_scores as estimator_scores
+from .model.model_file import (
+    is_model_file as is_model_file,
+    read_model_file as read_model_file,
+    write_model_file as write_model_file,
+)
+from .model.out_of_fold import OutOfFold as OutOfFold
+from .model.scoring import ScoredChunk as ScoredChunk, join_scores as join_scores
+from .model.telltales import (
+    TELLTALE_FACTOR as TELLTALE_FACTOR,
+    Telltale as Telltale,
+    surely_commoner as surely_commoner,
+)
+from .model.trained_model import TrainedModel as TrainedModel, load as load
 from .pipeline import Pipeline as Pipeline
-from .predictions import Predictions as Predictions
-from .preparation import Labelled as Labelled
-from .preparation import apply_fixed as apply_fixed
-from .preparation import prepare as prepare
-from .preparation import split_steps as split_steps
+from .plugins.describe import describe as describe
+from .plugins.hookspecs import Record as Record, hookimpl as hookimpl
+from .plugins.registry import Entry as Entry, installed as installed
 from .progress_bars import progress as progress
-from .provenance import versions as versions
-from .recipe import Recipe as Recipe
-from .recipe import Use as Use
-from .recipe import choose as choose
-from .recipe import load_recipe as load_recipe
-from .registry import Entry as Entry
-from .registry import installed as installed
-from .search import Search as Search
-from .selection.result import Selection as Selection
-from .selection.verb import select as select
-from .settings import Settings as Settings
-from .sky import SkyIndex as SkyIndex
-from .sky import separation as separation
-from .source_failures import SourceFailure as SourceFailure
-from .spectra import Spectra as Spectra
-from .stars import Stars as Stars
-from .table_source import CatalogueSource as CatalogueSource
-from .tables import Input as Input
-from .trained import TrainedModel as TrainedModel
-from .trained import load as load
-from .training import HELD_OUT as HELD_OUT
-from .training import Training as Training
-from .verbs import RecipeLike as RecipeLike
-from .verbs import evaluate as evaluate
-from .verbs import init as init
-from .verbs import inspect as inspect
-from .verbs import list_installed as list_installed
-from .verbs import predict as predict
-from .verbs import run as run
-from .verbs import train as train
-from .whole_files import check_output as check_output
-from .whole_files import writing as writing
-from .whole_files import writing_folder as writing_folder
-from .workers import worker_process as worker_process
+from .recipe.parsing import RecipeLike as RecipeLike, choose as choose, load_recipe as load_recipe
+from .recipe.resolved import Recipe as Recipe, Use as Use
+from .recipe.settings import Settings as Settings
+from .recipe.toml_file import as_toml as as_toml
+from .tables import Input as Input, OutputKind as OutputKind, StarIndex as StarIndex
+from .verbs import (
+    as_output as as_output,
+    evaluate as evaluate,
+    init as init,
+    inspect as inspect,
+    list_installed as list_installed,
+    predict as predict,
+    train as train,
+)
 
 __version__: str
 
+# These two come from the plugin `search`. Other plugins' verbs come through `__getattr__`.
+def select(
+    model: str | pathlib.Path | TrainedModel,
+    scores: typing.Any,
+    output: str | pathlib.Path | None = None,
+    *,
+    settings: Settings | None = None,
+    **options: typing.Any,
+) -> astropy.table.Table: ...
+def run(
+    recipe: RecipeLike,
+    output: str | pathlib.Path,
+    *,
+    data: typing.Any = None,
+    pool: typing.Any = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    settings: Settings | None = None,
+) -> astropy.table.Table: ...
 def __getattr__(name: str) -> typing.Any: ...

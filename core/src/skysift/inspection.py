@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from skysift.components import Source
+from skysift.contracts.source import Source, SourceFailure, naming_failures
+from skysift.data.stars import Stars
 from skysift.errors import InputError
-from skysift.recipe import Use, choose
-from skysift.registry import installed
-from skysift.settings import Settings, override
-from skysift.source_failures import SourceFailure, naming_failures
-from skysift.stars import Stars
-from skysift.tables import Input, open_catalogues
+from skysift.plugins.registry import installed
+from skysift.recipe.parsing import choose
+from skysift.recipe.resolved import Use
+from skysift.recipe.settings import Settings, override
+from skysift_tables import Input, open_catalogues
 
 
 def read_as_understood(inputs: Sequence[Input], source: str | None, settings: Settings) -> tuple[str, Stars]:
@@ -17,11 +17,14 @@ def read_as_understood(inputs: Sequence[Input], source: str | None, settings: Se
     options = override({}, {key.removeprefix("data."): value for key, value in settings.items()})
     source = source or _recognise(_header(inputs[0], options["table"]) if "table" in options else inputs[0])
     use: Use[Source] = choose("source", Source, {"use": source} | options, "data")
-    return use.name, use.component.for_inspection().read(inputs)
+    reader = use.component.for_inspection()
+    # Payloads are summarised chunk by chunk to save memory, unless the source has a `read` of its own.
+    batches = reader.read_batches(inputs) if type(reader).read is Source.read else [reader.read(inputs)]
+    return use.name, Stars.concatenate([stars.summarised() for stars in batches])
 
 
 def _header(first: Input, table: str | int) -> Input:
-    """The columns of the chosen table, as a source that is shown the file would look at its first."""
+    """The columns of the chosen table. A source that was shown the file would look only at its first."""
     return next(open_catalogues([first], str(table))).schema.empty_table()
 
 
@@ -34,5 +37,6 @@ def _recognise(first: Input) -> str:
         except SourceFailure:
             raise
         except InputError:
-            continue  # Not this source's kind of file; if it is no one's, `table` says what is wrong.
+            # The file is not of this source's kind. If it is no source's, `table` will say what is wrong.
+            continue
     return "table"

@@ -1,4 +1,4 @@
-"""The one pipeline: split by star, fit a member for each fold, calibrate on the out-of-fold scores."""
+"""The one pipeline: split by star, fit a model for each fold, and calibrate on the out-of-fold scores."""
 
 import time
 from collections.abc import Sequence
@@ -8,123 +8,90 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from skysift.calibration import Calibration
-from skysift.cores import available_cores
-from skysift.domain import Domain
+from skysift.contracts.model import Model
+from skysift.data.fitting import FitContext
 from skysift.errors import InputError
-from skysift.evaluation import chosen_metrics
-from skysift.folds import deal_folds, set_aside
-from skysift.learning import FitContext
-from skysift.member import Member
-from skysift.preparation import Labelled, prepare
+from skysift.labelled.folds import HELD_OUT, assign_folds
+from skysift.labelled.preparation import Labelled, prepare
+from skysift.labelled.provenance import versions
+from skysift.model.calibration import Calibration
+from skysift.model.domain import Domain
+from skysift.model.evaluation import chosen_metrics
+from skysift.model.fold_model import FoldModel
+from skysift.model.out_of_fold import OutOfFold
+from skysift.model.trained_model import TrainedModel
 from skysift.progress_bars import progress
-from skysift.provenance import versions
-from skysift.recipe import Recipe
-from skysift.trained import TrainedModel
-from skysift.training import HELD_OUT, Training
+from skysift.recipe.resolved import Recipe
+from skysift_tables import available_cores
 
 
 class Pipeline:
     """Pass `labelled` to share one reading among recipes that differ only in the steps that learn."""
 
     def __init__(self, recipe: Recipe, labelled: Labelled | None = None, threads: int | None = None) -> None:
-        self.started = time.monotonic()
-        self.recipe, self.threads = recipe, threads or available_cores()
+        self.started, self.threads = time.monotonic(), threads or available_cores()
+        self.recipe = _with_model(recipe, recipe.model.component.for_training())
         self.labelled = prepare(recipe) if labelled is None else labelled
-        self._check()
-        self.fold = self._deal()
-
-    def fit_fold(self, fold: int, threads: int | None = None) -> tuple[Member, np.ndarray]:
-        """The member that never saw `fold`, and its scores for that fold's real rows."""
-        recipe, labelled = self.recipe, self.labelled
-        context = FitContext(
-            labelled.task,
-            seed=recipe.seed + fold,
-            threads=threads or self.threads,
-            fold=fold,
-            folds=recipe.evaluate.folds,
-            started=self.started,
-        )
-        member = Member.fit(recipe, labelled.take((self.fold != fold) & (self.fold != HELD_OUT)), context)
-        return member, self.score(member, fold)
+        task, model = self.labelled.task, recipe.model
+        if task.kind not in model.component.tasks:
+            raise InputError(f"model.use: {model.name} does no {task.kind}. `skysift list model` has others.")
+        # A metric that does not suit the task is refused now, and not after the training.
+        chosen_metrics(recipe, task)
+        self.fold = assign_folds(self.labelled, recipe.evaluate, recipe.seed)
 
     def fit(self) -> TrainedModel:
-        recipe, labelled, folds = self.recipe, self.labelled, self.recipe.evaluate.folds
-        # All folds at once leave no core idle while the last one finishes.
+        recipe, task, folds = self.recipe, self.labelled.task, self.recipe.evaluate.folds
+        # Running all the folds at once leaves no core idle while the last one finishes.
         side_by_side = folds if recipe.model.component.folds_in_threads and self.threads > 1 else 1
         threads = max(1, self.threads // side_by_side)
         with ThreadPoolExecutor(side_by_side) as pool:
             run = pool.map if side_by_side > 1 else map
             fits = run(lambda fold: self.fit_fold(fold, threads), range(folds))
-            members, scores = zip(*progress(fits, "Training folds", folds), strict=True)
+            models, scores = zip(*progress(fits, "Training folds", folds), strict=True)
 
-        held_out = [self.score(member, HELD_OUT) for member in members] if recipe.evaluate.holdout else []
-        training, real = self.remember(scores, held_out), labelled.take(labelled.scored)
-        once = training.once_each(labelled.task, recipe.seed)
-        seen = once[training.fold[once] != HELD_OUT]
-        resolved = recipe.model.component.resolve([member.state["model"] for member in members])
-        recipe = replace(recipe, model=replace(recipe.model, component=resolved))
-        # On one thread, as BLAS sums in another order on several, and equal runs must write equal files.
+        held_out = [self.score(model, HELD_OUT) for model in models] if recipe.evaluate.holdout else []
+        out_of_fold = self.gather_scores(scores, held_out)
+        once = out_of_fold.once_each(task, recipe.seed)
+        seen = once[out_of_fold.fold[once] != HELD_OUT]
+        calibration = Calibration.fit(out_of_fold.score[seen], out_of_fold.y[seen], task, recipe.evaluate)
+        # BLAS sums in another order on several threads, and equal runs must write equal files.
         with threadpool_limits(1, "blas"):
-            domain = Domain.learn(members[0].transform(real.stars))
-        return TrainedModel(
-            recipe=recipe,
-            task=labelled.task,
-            members=members,
-            calibration=Calibration.fit(training.score[seen], real.y[seen], labelled.task, recipe.evaluate),
-            domain=domain,
-            training=training,
-            provenance={"versions": versions(recipe), **labelled.account},
-        )
+            domain = Domain.learn(models[0].transform(self.labelled.stars.take(self.labelled.scored)))
+        recipe = _with_model(recipe, recipe.model.component.resolve([one.state["model"] for one in models]))
+        provenance = replace(self.labelled.provenance, versions=versions(recipe))
+        return TrainedModel(recipe, task, models, calibration, domain, out_of_fold, provenance)
 
-    def remember(self, scores: Sequence[np.ndarray], held_out: Sequence[np.ndarray]) -> Training:
-        """The real rows, from each member's scores for its own fold and for the hold-out, if there is one."""
-        real, fold = self.labelled.take(self.labelled.scored), self.fold[self.labelled.scored]
+    def fit_fold(self, fold: int, threads: int | None = None) -> tuple[FoldModel, np.ndarray]:
+        """The model that never saw `fold`, and its scores for that fold's real rows."""
+        context = FitContext(
+            self.labelled.task,
+            seed=self.recipe.seed + fold,
+            threads=threads or self.threads,
+            fold=fold,
+            folds=self.recipe.evaluate.folds,
+            started=self.started,
+        )
+        rows = self.labelled.take((self.fold != fold) & (self.fold != HELD_OUT))
+        model = FoldModel.fit(self.recipe, rows, context)
+        return model, self.score(model, fold)
+
+    def score(self, model: FoldModel, fold: int) -> np.ndarray:
+        """A fold model's scores for the real rows of a fold, or of `HELD_OUT`."""
+        unseen = self.labelled.stars.take((self.fold == fold) & self.labelled.scored)
+        return model.score(model.transform(unseen).matrix)
+
+    def gather_scores(self, scores: Sequence[np.ndarray], held_out: Sequence[np.ndarray]) -> OutOfFold:
+        """Put each fold model's scores, for its own fold and for any hold-out, in the order of the rows."""
+        scored = self.labelled.scored
+        fold = self.fold[scored]
         score = np.empty((len(fold), *scores[0].shape[1:]))
         for at, part in enumerate(scores):
             score[fold == at] = part
         if held_out:
             score[fold == HELD_OUT] = np.mean(held_out, axis=0)
-        stars = replace(real.stars, spectra=None, features=None, feature_names=())
-        return Training(stars, real.star, fold, score)
+        stars = replace(self.labelled.stars, payloads={}, features=None, feature_names=()).take(scored)
+        return OutOfFold(stars, self.labelled.star[scored], fold, score)
 
-    def score(self, member: Member, fold: int) -> np.ndarray:
-        """A member's scores for the real rows of a fold, or of `HELD_OUT`."""
-        unseen = self.labelled.stars.take((self.fold == fold) & self.labelled.scored)
-        return member.score(member.transform(unseen).matrix)
 
-    def _check(self) -> None:
-        task, model = self.labelled.task, self.recipe.model
-        if task.kind not in model.component.tasks:
-            raise InputError(f"model.use: {model.name} does no {task.kind}. `skysift list model` has others.")
-        chosen_metrics(self.recipe, task)
-
-    def _deal(self) -> np.ndarray:
-        """Each row's fold, dealt among the scored rows; a row that only trains follows its star."""
-        labelled, options, seed = self.labelled, self.recipe.evaluate, self.recipe.seed
-        task, star, y = labelled.task, labelled.star[labelled.scored], labelled.y[labelled.scored]
-        self._require_stars(star, y, options.folds, "folds. Add stars or lower evaluate.folds")
-        held = set_aside(star, y, task, options.holdout, seed)
-        if options.holdout:
-            self._require_stars(star[held], y[held], 1, "needed in the hold-out. Raise evaluate.holdout")
-            self._require_stars(star[~held], y[~held], options.folds, "folds. Lower evaluate.holdout")
-        by_star = np.full(labelled.star.max() + 1, options.folds)
-        by_star[star[held]] = HELD_OUT
-        by_star[star[~held]] = deal_folds(star[~held], y[~held], task, options.folds, seed)
-        return by_star[labelled.star]
-
-    def _require_stars(self, star: np.ndarray, y: np.ndarray, fewest: int, cure: str) -> None:
-        classes = self.labelled.task.classes
-        counts = {name: len(np.unique(star[y == at])) for at, name in enumerate(classes)}
-        present = [name for name, count in counts.items() if count]
-        if len(present) == 1 and fewest > 1:
-            raise self._too_few(f"one class only: every usable star is {present[0]}. Add the other class.")
-        for name, count in (counts or {"labelled": len(np.unique(star))}).items():
-            if count < fewest:
-                raise self._too_few(f"{count} distinct {name} stars, fewer than the {fewest} {cure}.")
-
-    def _too_few(self, problem: str) -> InputError:
-        """With what was read and flagged, which usually says where the stars went."""
-        account = self.labelled.account
-        flags = [f"{rows:,} flagged {name}" for name, rows in account.get("flags", {}).items()]
-        return InputError(f"data: {problem} Read: {'; '.join([*account.get('notes', [])[:10], *flags])}.")
+def _with_model(recipe: Recipe, model: Model) -> Recipe:
+    return replace(recipe, model=replace(recipe.model, component=model))

@@ -12,6 +12,7 @@ stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_w
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """The items, with a progress bar in a terminal or a notebook."""
     if stderr.is_terminal or stderr.is_jupyter:
         items = track(items, description, total=total, console=stderr, transient=True)
     yield from items

@@ -1,34 +1,27 @@
 """The verbs as Python functions: paths, astropy Tables or DataFrames in, astropy Tables out."""
 
-from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from skysift.contracts.options import as_inputs
+from skysift.data.to_tables import measurement_columns
 from skysift.errors import InputError
-from skysift.executors import choose_executor
 from skysift.inspection import read_as_understood
-from skysift.manual import commented_recipe, listing
-from skysift.model_file import check_model_output
-from skysift.options import as_inputs
-from skysift.output_kinds import OutputKind
-from skysift.own_tables import has_provenance
+from skysift.model.model_file import check_model_output
+from skysift.model.trained_model import TrainedModel, load
 from skysift.pipeline import Pipeline
-from skysift.recipe import Recipe, load_recipe
-from skysift.scan import scan, scan_to_memory
-from skysift.search import search
-from skysift.settings import Settings
-from skysift.tables import check_table_output, read_table, to_astropy, write_table
-from skysift.tables.star_columns import measurement_columns, with_score_types
-from skysift.trained import TrainedModel, load
-from skysift.whole_files import writing
+from skysift.plugins.describe import commented_recipe, listing
+from skysift.plugins.registry import installed
+from skysift.recipe.parsing import RecipeLike, load_recipe
+from skysift.recipe.settings import Settings
+from skysift_tables import OutputKind, check_table_output, has_provenance, to_astropy, write_table, writing
 
 if TYPE_CHECKING:
     from astropy.table import Table
 
-RecipeLike = str | Path | Mapping[str, Any] | Recipe
 
 INSPECTED_ROWS = OutputKind("inspect", lambda path: has_provenance(path, "source"))
 
@@ -79,9 +72,9 @@ def train(
     settings: Settings | None = None,
 ) -> TrainedModel:
     """Fit a recipe, and save it if `output` is given. `data` stands for `data.path`."""
-    loaded = load_recipe(recipe, _with_tables(settings, data=data))
+    loaded = load_recipe(recipe, settings, data=data)
     if output is not None:
-        check_model_output(_as_output(output), loaded.files)
+        check_model_output(as_output(output), loaded.files)
     model = Pipeline(loaded).fit()
     if output is not None:
         model.save(output)
@@ -108,40 +101,19 @@ def predict(
     scheduler: str | None = None,
     settings: Settings | None = None,
 ) -> "Table":
-    """One row of scores for each row of the pool, in order."""
-    trained, executor = load(model).for_pool(settings), choose_executor(workers, scheduler)
-    if output is None:
-        return to_astropy(scan_to_memory(trained, as_inputs(pool), executor))
-    scan(trained, as_inputs(pool), Path(output), executor)
-    return to_astropy(with_score_types(read_table(output)))
+    """One row of scores for each row of the pool, in order.
+
+    Writing a file and using several processes take the plugin `search`.
+    """
+    needs_search = output is not None or workers is not None or scheduler is not None
+    if not needs_search and not any(entry.name == "predict" for entry in installed().of_kind("command")):
+        return load(model).for_pool(settings).predict(pool)
+    scan = installed().python_verb("predict")
+    return scan(model, pool, output, workers=workers, scheduler=scheduler, settings=settings)
 
 
-def run(
-    recipe: RecipeLike,
-    output: str | Path,
-    *,
-    data: Any = None,
-    pool: Any = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    settings: Settings | None = None,
-) -> "Table":
-    """The whole search, into the folder `output`. Returns the candidates; `meta` is `metrics.json`."""
-    loaded = load_recipe(recipe, _with_tables(settings, data=data, pool=pool))
-    result = search(loaded, _as_output(output), choose_executor(workers, scheduler))
-    candidates = to_astropy(result.candidates)
-    candidates.meta = result.summary()
-    return candidates
-
-
-def _as_output(output: Any) -> Path:
+def as_output(output: Any) -> Path:
+    """The path that a verb is to write. It catches a table given in that place by mistake."""
     if not isinstance(output, str | PathLike):
         raise InputError("The second argument is the path to write. Give the labelled stars as data=...")
     return Path(output)
-
-
-def _with_tables(settings: Settings | None, **tables: Any) -> Settings:
-    return {
-        **(settings or {}),
-        **{f"{name}.path": table for name, table in tables.items() if table is not None},
-    }

@@ -4,7 +4,7 @@ import pytest
 
 import skysift
 from skysift.tables import note_of, read_table
-from skysift.tables.conversion import with_notes
+from skysift_tables.columns.conversion import with_notes
 
 THEIRS = pa.table(
     {

@@ -8,9 +8,10 @@ import pytest
 
 import skysift
 from skysift import InputError
-from skysift.journal import Journal
-from skysift.tables import chunks, from_astropy, read_table
+from skysift.tables import from_astropy, read_table
 from skysift_dask.executor import DaskExecutor
+from skysift_search.scan.journal import Journal
+from skysift_tables import chunks
 from toy_stars import toy_recipe, toy_stars
 
 

@@ -15,7 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import skysift
-from skysift import Entry, InputError, Record, Stars
+from skysift import InputError
+from skysift.data.stars import Stars
+from skysift.plugins.hookspecs import Record
+from skysift.plugins.registry import Entry
 from skysift.tables import read_table
 from skysift_devkit.conformance import checks
 from skysift_devkit.promises import PROMISES

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from astropy.table import Table
 
-from skysift import hookspecs
+from skysift.plugins import hookspecs
 from skysift_devkit.promises import PROMISES
 
 PAGE = (Path(__file__).parents[3] / "docs/writing-a-plugin.md").read_text(encoding="utf-8")

@@ -11,7 +11,8 @@ dgl = pytest.importorskip("dgl")
 
 import torch
 
-from skysift import FitContext, Sample, Task
+from skysift.data.fitting import FitContext, Sample
+from skysift.data.task import Task
 from skysift_dgl.models import DglGat, DglGcn, DglGraphSage
 from skysift_gnn.edges import Edges
 from skysift_gnn.models import Gat, Gcn, GraphSage

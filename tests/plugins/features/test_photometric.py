@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 
 import skysift
-from skysift import InputError, Stars
-from skysift_features.photometric import AbsoluteMagnitude, Colours, Magnitudes
+from skysift import InputError
+from skysift.catalogues.steps import Magnitudes
+from skysift.data.stars import Stars
+from skysift_features.photometric import AbsoluteMagnitude, Colours
 from skysift_features.reddening import Deredden
 from skysift_features.rotation import RotatedColours
 from skysift_features.scaling import L2Normalise, MinMax, Standardise
@@ -155,5 +157,5 @@ def test_rotated_colours_has_a_stated_limit():
 def test_absolute_magnitude_converts_the_parallax():
     stars, step = stars_of("G", G=12, pi=0.001), AbsoluteMagnitude(parallax="pi")
     assert step.apply(replace(stars, units={"pi": "arcsec"}), {}).matrix[0, 0] == pytest.approx(2)
-    with pytest.raises(InputError, match="pi is in pc"):
+    with pytest.raises(InputError, match="pi: its unit, pc, cannot be converted to mas"):
         step.apply(replace(stars, units={"pi": "pc"}), {})

@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from skysift import FitContext, InputError, Spectra, Stars, Task
+from skysift import InputError
+from skysift.data.fitting import FitContext
+from skysift.data.spectra import Spectra
+from skysift.data.stars import Stars
+from skysift.data.task import Task
 from skysift_demo.spectra import simulate_spectra
 from skysift_features.spectral.eigenspectra import Eigenspectra
 from skysift_features.spectral.evidence import LineEvidence

@@ -125,7 +125,7 @@ def test_the_box_cuts_the_pool_but_trains_on_every_positive_and_counts_the_loss(
     recipe = skysift.load_recipe("hot-subdwarfs", SMALL | {"data.box": True, "data.path": stars})
     labelled = skysift.prepare(recipe)
     assert (labelled.y.sum(), labelled.scored.sum()) == (positive.sum(), (~outside).sum())
-    assert labelled.account["positives_lost"] == (positive & outside).sum() > 0
+    assert labelled.provenance.positives_lost == (positive & outside).sum() > 0
     assert skysift.train(recipe).predict(stars)["probability"].mask.tolist() == outside.tolist()
 
 

@@ -10,7 +10,9 @@ torch = pytest.importorskip("torch")
 
 from sklearn.metrics import average_precision_score
 
-from skysift import FitContext, InputError, Sample, Task
+from skysift import InputError
+from skysift.data.fitting import FitContext, Sample
+from skysift.data.task import Task
 from skysift_gnn.activations import ACTIVATIONS, sgn
 from skysift_gnn.batches import TrainingGraph
 from skysift_gnn.edges import Edges

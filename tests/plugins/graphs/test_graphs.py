@@ -6,14 +6,15 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from threadpoolctl import threadpool_limits
 
-from skysift import FitContext, InputError, Sample, Task
+from skysift import InputError
+from skysift.data.fitting import FitContext, Sample
+from skysift.data.task import Task
 from skysift_graphs.knn import KnnGraph
 from skysift_graphs.mixture_graph import GmmMahalanobis
 from skysift_graphs.neighbours import describe_edges

@@ -47,5 +47,5 @@ def test_the_papers_windows_replace_the_whole_spectrum(survey):
     data = {"data.path": survey / "labelled", "data.catalogue": survey / "labelled.csv", "data.label": "rich"}
     changes = {"features.2": steps[0], "features.3": steps[1], "model.n_estimators": 20, "evaluate.folds": 2}
     model = skysift.train("barium-stars-paper", settings=data | changes)
-    assert model.members[0].state["features"][-3:] == ["teff", "logg", "feh"]
+    assert model.fold_models[0].state["features"][-3:] == ["teff", "logg", "feh"]
     assert model.metrics["roc-auc"]["value"] == pytest.approx(1, abs=0.3)

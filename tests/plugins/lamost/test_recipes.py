@@ -95,7 +95,7 @@ def test_the_papers_cuts_apply_to_the_pool(survey):
 
 def test_the_papers_abundance_uses_its_window_and_the_parameters(survey):
     model = train(survey, "barium-abundance-paper", {"data.target": "ba_fe_4554", "model.n_estimators": 30})
-    *pixels, teff, logg, feh = model.members[0].state["features"]
+    *pixels, teff, logg, feh = model.fold_models[0].state["features"]
     assert (teff, logg, feh) == ("teff", "logg", "feh")
     assert [float(pixels[at].removeprefix("flux_")) for at in (0, -1)] == pytest.approx([4534, 4574], abs=1.1)
     assert model.metrics["mae"]["value"] < model.metrics["constant-mae"]["value"]

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pytest
 
 import skysift
-from skysift import InputError, group_by_star
-from skysift.tables import chunks, numbers, read_table
+from skysift import InputError
+from skysift.tables import group_by_star, numbers, read_table
 from skysift_lamost.source import Lamost
+from skysift_tables import chunks
 
 
 @pytest.fixture

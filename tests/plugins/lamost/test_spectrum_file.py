@@ -3,8 +3,7 @@ import gzip
 import numpy as np
 import pytest
 from astropy.io import fits
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from skysift_lamost.batch import read_batch
 from skysift_lamost.files import File

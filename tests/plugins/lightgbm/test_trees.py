@@ -4,8 +4,7 @@ import sys
 import lightgbm
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from skysift_lightgbm.trees import Trees
 

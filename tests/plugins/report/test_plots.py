@@ -32,7 +32,7 @@ def drawn(plot, label):
 
 
 def test_the_confusion_matrix_counts_at_the_lists_own_cut(scene):
-    training, lowest = scene.model.training, min(scene.search.candidates["score"].to_pylist())
+    training, lowest = scene.model.out_of_fold, min(scene.search.candidates["score"].to_pylist())
     listed = training.score >= lowest
     expected = [np.sum((training.y == label) & (listed == call)) for label in (0, 1) for call in (0, 1)]
     cells = performance.confusion_matrix(scene).figure.axes[0].texts

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skysift import Task
+from skysift.data.task import Task
 from skysift_report.sampling import by_class, pool_positions
 from skysift_report.wording import percent
 

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from skysift import FitContext, InputError, Sample, Task
+from skysift import InputError
+from skysift.data.fitting import FitContext, Sample
+from skysift.data.task import Task
 from skysift_resamplers.balancing import ClassWeight, Smote, Undersample
 
 CONTEXT = FitContext(Task(("other", "rare")))

@@ -2,7 +2,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from skysift import InputError, Spectra, Stars
+from skysift import InputError
+from skysift.data.spectra import Spectra
+from skysift.data.stars import Stars
 from skysift_resamplers.interpolation import InterpolationAugment
 
 

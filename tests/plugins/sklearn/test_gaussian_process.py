@@ -3,7 +3,8 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
-from skysift import FitContext, Task
+from skysift.data.fitting import FitContext
+from skysift.data.task import Task
 from skysift_sklearn.gaussian_process import GaussianProcess
 
 

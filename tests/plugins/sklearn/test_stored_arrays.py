@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn import ensemble, linear_model, naive_bayes, neural_network, svm
 
-from skysift import FitContext, InputError, Task
+from skysift import InputError
+from skysift.data.fitting import FitContext
+from skysift.data.task import Task
 from skysift_sklearn.any_estimator import SkopsModel
 from skysift_sklearn.forest import RandomForest
 from skysift_sklearn.linear import Logistic

@@ -8,7 +8,9 @@ import tomli_w
 from astropy.table import Table
 
 import skysift
-from skysift import InputError, Pipeline, load_recipe
+from skysift import InputError
+from skysift.pipeline import Pipeline
+from skysift.recipe.parsing import load_recipe
 from skysift_sklearn.linear import Logistic
 from skysift_tuning import readings
 from skysift_tuning.fitter import Fitter

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import skysift
+from skysift.recipe.parsing import load_recipe
 from skysift_tuning.compare.study import vary
 from skysift_tuning.tune.space import space_of
 from toy_stars import BANDS, toy_stars
@@ -40,8 +41,7 @@ def test_each_search_of_table_5_holds_only_values_that_its_model_takes(path):
     for key, values in space_of(study, study.commands["tune"].space).items():
         for value in values.grid(2):
             assert (
-                getattr(study.with_settings({key: value}).model.component, key.removeprefix("model."))
-                == value
+                getattr(load_recipe(study, {key: value}).model.component, key.removeprefix("model.")) == value
             )
 
 

@@ -6,7 +6,10 @@ import pytest
 import tomli_w
 
 import skysift
-from skysift import HELD_OUT, InputError, Pipeline, load_recipe
+from skysift import InputError
+from skysift.labelled.folds import HELD_OUT
+from skysift.pipeline import Pipeline
+from skysift.recipe.parsing import load_recipe
 from skysift_tuning.tune.space import Range, read_space
 from toy_stars import toy_recipe, toy_stars
 

@@ -10,9 +10,9 @@ from astropy.table import Table
 
 import skysift
 from manual_pages import ROOT, blocks, commands
+from skysift_auto import time_budget
 from skysift_demo.photometry import simulate_photometry
 from skysift_demo.spectra import simulate_spectra, write_lamost_files
-from skysift_tuning.auto import chooser
 from toy_stars import BANDS, toy_stars
 
 PAGE = "docs/compare-and-tune.md"
@@ -53,7 +53,7 @@ def append(text):
 
 
 def test_the_commands(cli, monkeypatch):
-    monkeypatch.setattr(chooser, "FITTING_SHARE", 0.02)
+    monkeypatch.setattr(time_budget, "FITTING_SHARE", 0.02)
     append("[tune]\ntrials = 2\n")
     said = "".join(run(cli, arguments) for arguments in commands(PAGE) if arguments not in STUDIES.values())
     assert "auto chose" in said

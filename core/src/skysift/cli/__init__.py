@@ -1,8 +1,8 @@
 """What commands share: their common arguments, and how they print. Importing this stays light."""
 
 from skysift.cli.arguments import RecipeArgument, SchedulerOption, SetOption, WorkersOption
-from skysift.cli.printing import print_counts, print_rows, print_summary, say
-from skysift.settings import parse_settings
+from skysift.cli.printing import print_counts, print_notes, print_rows, print_summary, say
+from skysift.recipe.settings import parse_settings
 
 __all__ = [
     "RecipeArgument",
@@ -11,6 +11,7 @@ __all__ = [
     "WorkersOption",
     "parse_settings",
     "print_counts",
+    "print_notes",
     "print_rows",
     "print_summary",
     "say",

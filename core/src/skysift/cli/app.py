@@ -14,7 +14,7 @@ from typer.main import get_command
 
 from skysift import __version__
 from skysift.errors import InputError
-from skysift.registry import installed
+from skysift.plugins.registry import installed
 
 STYLE: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import skysift
-import skysift.manual as manual
 from skysift.cli.printing import print_rows, say
+from skysift.plugins.describe import listing
 
 
 def list_command(
@@ -16,7 +16,7 @@ def list_command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the installed components, recipes and commands, and any broken plugin."""
-    rows, columns = manual.listing(kind), ["kind", "name", "plugin", "summary"]
+    rows, columns = listing(kind), ["kind", "name", "plugin", "summary"]
     if as_json:
         say(json.dumps(rows, indent=2))
     else:
@@ -25,7 +25,7 @@ def list_command(
 
 def describe(name: Annotated[str, typer.Argument(help="A name from `skysift list`.")]) -> None:
     """Explain a component or recipe: its options, their defaults, and what to cite."""
-    print(manual.describe(name), end="")
+    print(skysift.describe(name), end="")
 
 
 def init(

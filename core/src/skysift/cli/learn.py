@@ -7,16 +7,9 @@ from typing import Annotated
 import typer
 
 import skysift
-from skysift.cli import (
-    RecipeArgument,
-    SetOption,
-    parse_settings,
-    print_counts,
-    print_rows,
-    print_summary,
-    say,
-)
-from skysift.cli.printing import print_notes
+from skysift.cli.arguments import RecipeArgument, SetOption
+from skysift.cli.printing import print_counts, print_notes, print_rows, print_summary, say
+from skysift.recipe.settings import parse_settings
 
 
 def inspect(

@@ -8,6 +8,7 @@ MOST_NOTES, LONGEST_NOTE = 10, 1000
 
 
 def say(line: str = "") -> None:
+    """Print a line, with any terminal control characters replaced."""
     print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", line))
 
 
@@ -26,6 +27,7 @@ def print_notes(notes: Sequence[str]) -> None:
 
 
 def print_counts(heading: str, counts: Mapping[str, int]) -> None:
+    """One line of named counts, or nothing if there are none."""
     if counts:
         say(f"{heading}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
 

@@ -17,8 +17,8 @@ import pyarrow.parquet as pq
 from platformdirs import user_cache_path
 from pydantic import AfterValidator, Field
 
-from skysift import Component, FilePath, InputError, progress, writing
-from skysift.tables import Input, name_of, read_table
+from skysift import Component, FilePath, InputError, progress
+from skysift.tables import Input, name_of, read_table, writing
 from skysift_archives.result import Result
 from skysift_archives.session import Session, Unavailable
 

@@ -9,19 +9,8 @@ import pyarrow as pa
 import typer
 from pydantic import Field
 
-from skysift import (
-    Component,
-    InputError,
-    Names,
-    OutputKind,
-    SkyIndex,
-    as_inputs,
-    has_provenance,
-    row_of,
-    separation,
-    validate,
-)
-from skysift.tables import check_table_output
+from skysift import Component, InputError, Names, OutputKind, as_inputs, validate
+from skysift.tables import SkyIndex, check_table_output, has_provenance, row_of, separation
 from skysift_archives.column_types import typed
 from skysift_archives.gaia_release import gaia_releases
 from skysift_archives.matches import Matches

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skysift import InputError, OutputKind, has_provenance, suggest, validate
-from skysift.tables import check_table_output
+from skysift import InputError, OutputKind, suggest, validate
+from skysift.tables import check_table_output, has_provenance
 from skysift_archives.client import Service
 from skysift_archives.gaia import GaiaPanstarrs
 from skysift_archives.lamost import Lamost

@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 from astropy.io.fits import Header
 
-from skysift import InputError, check_output, writing
-from skysift.tables import described
+from skysift import InputError
+from skysift.tables import check_output, described, writing
 from skysift_archives.client import Client
 from skysift_archives.session import NotFound, Unavailable
 

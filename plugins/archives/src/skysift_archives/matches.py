@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from skysift import SkyIndex, row_of
-from skysift.tables import described
+from skysift.tables import SkyIndex, described, row_of
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class Motion:
         """Milliarcseconds a year, east and north."""
         names = {name: name for name in self.columns}
         layout = Layout(place, None, None, others=names, units=dict.fromkeys(names, "mas/yr"))
-        motions = layout.read(lambda: table).columns
+        motions = layout.read(table).measurements
         return np.column_stack([motions[name] for name in self.columns])
 
     def apply(self, positions: np.ndarray, table: pa.Table, place: str) -> np.ndarray:

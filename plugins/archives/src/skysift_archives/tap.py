@@ -14,8 +14,8 @@ import pyarrow as pa
 from astropy.table import Table
 from pyvo.dal import TAPQuery
 
-from skysift import InputError, writing
-from skysift.tables import read_table
+from skysift import InputError
+from skysift.tables import read_table, writing
 from skysift_archives.client import Client
 from skysift_archives.session import Unavailable
 

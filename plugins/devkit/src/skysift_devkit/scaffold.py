@@ -7,7 +7,8 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from skysift import InputError, installed, suggest, writing_folder
+from skysift import InputError, installed, suggest
+from skysift.tables import writing_folder
 
 
 class Kind(NamedTuple):

@@ -13,7 +13,8 @@ from skysift_devkit import declarations
 from skysift_devkit.example import Example, examples_in_recipes
 from skysift_devkit.promises import PROMISES, Failed, Skipped
 from skysift_devkit.simulation import TASKS
-from skysift_devkit.trials import TRIALS, Trial
+from skysift_devkit.trials import TRIALS
+from skysift_devkit.trials.trial import Trial
 
 
 class Subject:

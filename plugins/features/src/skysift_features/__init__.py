@@ -10,14 +10,12 @@ LIU = "Liu et al., arXiv:2212.10072"
 def skysift_features() -> list[Record]:
     photometric, scaling = "skysift_features.photometric", "skysift_features.scaling"
     return [
-        Record("magnitudes", "Apparent magnitudes", f"{photometric}:Magnitudes"),
         Record("colours", "Differences of magnitudes", f"{photometric}:Colours"),
         Record(
             "rotated-colours",
             "Oblique directions in colour space, for trees",
             "skysift_features.rotation:RotatedColours",
         ),
-        Record("columns", "Other numeric columns, as they are", f"{photometric}:Columns"),
         Record("absolute-magnitude", "From a band and the parallax", f"{photometric}:AbsoluteMagnitude"),
         Record(
             "deredden",

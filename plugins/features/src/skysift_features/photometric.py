@@ -8,29 +8,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from skysift import FeatureStep, InputError, Names, Stars, State
-
-
-class Magnitudes(FeatureStep):
-    """Apparent magnitudes, as they are."""
-
-    bands: Literal["all", "middle"] | Names = "all"
-    """Which ones: "all", a list, or "middle" for the one that stands for brightness beside colours."""
-
-    def apply(self, stars: Stars, state: State) -> Stars:
-        middle = stars.bands[len(stars.bands) // 2 :][:1]
-        names = stars.bands if self.bands == "all" else middle if self.bands == "middle" else self.bands
-        return _with_named(stars, {name: stars.column(name) for name in names})
-
-
-class Columns(FeatureStep):
-    """Any of the source's numeric columns, as they are. List them in `data.other_columns` too."""
-
-    names: Names
-    """The columns."""
-
-    def apply(self, stars: Stars, state: State) -> Stars:
-        return _with_named(stars, {name: stars.column(name) for name in self.names})
+from skysift import FeatureStep, InputError, Stars, State
+from skysift.tables import in_unit
 
 
 class Colours(FeatureStep):
@@ -51,7 +30,7 @@ class Colours(FeatureStep):
             colours |= {name: values for name, values in _chained(stars).items() if name not in colours}
         if not colours:
             raise InputError("features: colours needs two bands or a colour. Name more in data.columns.")
-        return _with_named(stars, colours)
+        return stars.with_named_features(colours)
 
     def _pairs(self, bands: tuple[str, ...]) -> list[tuple[str, str]]:
         if self.pairs == "adjacent":
@@ -87,28 +66,12 @@ class AbsoluteMagnitude(FeatureStep):
     """The parallax column. It is in mas, unless its file declares another unit."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
-        absolute = stars.column(self.band) - distance_modulus(self._parallax_in_mas(stars))
-        return _with_named(stars, {f"M_{self.band}": absolute})
-
-    def _parallax_in_mas(self, stars: Stars) -> np.ndarray:
-        parallax, unit = stars.column(self.parallax), stars.units.get(self.parallax) or "mas"
-        if unit == "mas":
-            return parallax
-        from astropy.units import Unit
-
-        try:
-            return Unit(unit).to("mas", parallax)
-        except ValueError:
-            raise InputError(
-                f"features: absolute-magnitude needs a parallax, but {self.parallax} is in {unit}. "
-                "Correct the unit in the file, or name another column."
-            ) from None
+        place = f"features: absolute-magnitude: {self.parallax}"
+        parallax = in_unit(stars.column(self.parallax), stars.units.get(self.parallax, ""), "mas", place)
+        absolute = stars.column(self.band) - distance_modulus(parallax)
+        return stars.with_named_features({f"M_{self.band}": absolute})
 
 
 def distance_modulus(parallax: np.ndarray) -> np.ndarray:
     """From a parallax in mas; NaN where it is not positive."""
     return 10 - 5 * np.log10(np.where(parallax > 0, parallax, np.nan))
-
-
-def _with_named(stars: Stars, features: dict[str, np.ndarray]) -> Stars:
-    return stars.with_features(list(features), np.array(list(features.values())).T) if features else stars

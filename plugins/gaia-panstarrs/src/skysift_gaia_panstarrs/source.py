@@ -5,17 +5,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, field_validator
 
-from skysift import CatalogueSource, InputError, Names, Piece, Stars, suggest
-from skysift.tables import Catalogue, Input, Layout, identifiers, open_catalogues, text
+from skysift import CatalogueSource, Names, Piece, Stars, suggest
+from skysift.tables import Catalogue, Input, Layout, identifiers, name_of, open_catalogues, text
 from skysift_gaia_panstarrs.matching import BANDS, ID_NAMES, QUANTITIES, looked_for, match
 from skysift_gaia_panstarrs.quality import flag_quality, in_box
 
 BOX_NEEDS = ("G", "BP", "RP", "parallax")
+
+# The last 7 bits of a source_id are kept for components, and are zero.
+GAIA_ID_STEP = 128
 
 
 class GaiaPanstarrs(CatalogueSource):
@@ -83,6 +85,7 @@ class GaiaPanstarrs(CatalogueSource):
         return replace(
             layout,
             id=id,
+            read_ids=gaia_ids,
             bands=bands,
             others={name: column for name, column in found.items() if name not in bands}
             | dict(layout.others),
@@ -94,7 +97,8 @@ class GaiaPanstarrs(CatalogueSource):
         return (partial(self._finish, piece) for piece in super().pieces(inputs, keep))
 
     def read_list(self, known: Input) -> Stars:
-        return _with_gaia_ids(super().read_list(known))
+        listed = super().read_list(known)
+        return replace(listed, id=gaia_ids(listed.id, name_of(known)))
 
     def _column(self, catalogue: Catalogue, name: str) -> str | None:
         if name in self.columns:
@@ -104,7 +108,7 @@ class GaiaPanstarrs(CatalogueSource):
         return alias if alias and catalogue.find(alias) == alias else match(catalogue, name)
 
     def _finish(self, piece: Piece) -> Stars:
-        stars = flag_quality(_with_gaia_ids(piece()))
+        stars = flag_quality(piece())
         return stars.flag("outside_box", ~in_box(stars), fatal=True) if self.box else stars
 
 
@@ -113,27 +117,10 @@ def _holds_ids(catalogue: Catalogue, column: str) -> bool:
     return pc.all(pc.match_substring_regex(first, r"\d{4}|E\+\d"), min_count=0).as_py()
 
 
-def _with_gaia_ids(stars: Stars) -> Stars:
-    return replace(stars, id=gaia_ids(stars.id, stars.notes[0].partition(": ")[0]))
-
-
-def gaia_ids(ids: pa.Array, place: str) -> pa.Array:
-    """From what `identifiers` gave: designations become integers, and rounded ids are refused."""
-    if not pa.types.is_integer(ids.type):
-        ids = identifiers(pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1"), place)
-    if pa.types.is_integer(ids.type) and _went_through_floats(values := ids.drop_null().to_numpy()):
-        raise InputError(
-            f"{place}: the ids, such as {values.max()}, were rounded by passing through floats, and now "
-            "name other stars or none. Export them again as integers or text."
-        )
-    return ids
-
-
-def _went_through_floats(ids: np.ndarray) -> bool:
-    """Whether a float holds every id exactly, where real ids would do so less than once in 2**30."""
-    # Gaia's ids are multiples of 128, which floats hold below 2**60. They hold any id below 2**53.
-    step = np.where(ids & 127, 1, 128)
-    at_risk = np.flatnonzero(ids >= step << 53)[:1000]
-    ids, first = np.unique(ids[at_risk], return_index=True)
-    odds_in_bits = np.log2(np.spacing(ids.astype(float)) / step[at_risk[first]]).sum()
-    return bool(odds_in_bits >= 30 and (ids.astype(float).astype(np.int64) == ids).all())
+def gaia_ids(cells: pa.Array | pa.ChunkedArray, place: str) -> pa.Array:
+    """As `identifiers`, with designations such as `Gaia DR3 123` read as their numbers."""
+    ids = identifiers(cells, place, GAIA_ID_STEP)
+    if pa.types.is_integer(ids.type):
+        return ids
+    numbers = pc.replace_substring_regex(ids, r"(?i)^gaia[ _]*e?dr\d[ _]+(\d+)$", r"\1")
+    return identifiers(numbers, place, GAIA_ID_STEP)

@@ -10,8 +10,8 @@ import torch
 from skysift import FitContext, InputError, StarGraph, State, Task
 from skysift_gnn.batches import TrainingGraph
 from skysift_gnn.inputs import Inputs
-from skysift_gnn.models import GraphNetwork
 from skysift_gnn.network import Network
+from skysift_gnn.options import NetworkOptions
 from skysift_gnn.training import Trainer, Validation
 
 
@@ -41,7 +41,7 @@ class NetworkEstimator:
 
     state: State
 
-    def __init__(self, options: GraphNetwork, context: FitContext) -> None:
+    def __init__(self, options: NetworkOptions, context: FitContext) -> None:
         self.options, self.context = options, context
         self.device = choose_device(options.device)
 
@@ -91,7 +91,7 @@ class FittedNetwork:
     how many stars come together.
     """
 
-    def __init__(self, options: GraphNetwork, state: State, task: Task) -> None:
+    def __init__(self, options: NetworkOptions, state: State, task: Task) -> None:
         self.options, self.task = options, task
         self.inputs = Inputs.load(state["inputs"])
         self.features = state["features"].astype(np.float64)

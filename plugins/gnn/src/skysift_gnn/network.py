@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from skysift_gnn.activations import ACTIVATIONS
 from skysift_gnn.batches import Batch
 from skysift_gnn.layers import weight_for
-from skysift_gnn.models import GraphNetwork
+from skysift_gnn.options import NetworkOptions
 
 
 class Network(nn.Module):
-    def __init__(self, options: GraphNetwork, inputs: int, outputs: int, seed: int = 0) -> None:
+    def __init__(self, options: NetworkOptions, inputs: int, outputs: int, seed: int = 0) -> None:
         super().__init__()
         self.activation = options.activation
         self.layers = nn.ModuleList(options.layer(*sizes) for sizes in pairwise([inputs, *options.hidden]))

@@ -13,8 +13,8 @@ from torch.nn import functional
 
 from skysift import InputError
 from skysift_gnn.batches import Batch, TrainingGraph
-from skysift_gnn.models import GraphNetwork
 from skysift_gnn.network import Network
+from skysift_gnn.options import NetworkOptions
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Trainer:
 
     def __init__(
         self,
-        options: GraphNetwork,
+        options: NetworkOptions,
         network: Network,
         graph: TrainingGraph,
         y: Tensor,

@@ -1,20 +1,6 @@
-"""LAMOST low-resolution spectra, and the search for barium stars in them."""
+"""LAMOST low-resolution spectra."""
 
 from skysift import Record, hookimpl
-
-GUO = "Guo et al., arXiv:2211.06777"
-
-_RECIPES = {
-    "spectra": "Any class or quantity, from LAMOST spectra",
-    "barium-stars": "Stars whose Ba II lines are too strong, from LAMOST spectra",
-    "strontium-stars": "Stars whose Sr II lines are too strong, from LAMOST spectra",
-    "barium-abundance": "[Ba/Fe] with a prediction interval, from LAMOST spectra",
-    "strontium-abundance": "[Sr/Fe] with a prediction interval, from LAMOST spectra",
-    "barium-stars-paper": "The paper's Ba classifier: LightGBM on the whole spectrum",
-    "strontium-stars-paper": "The paper's Sr classifier: LightGBM on the whole spectrum",
-    "barium-abundance-paper": "The paper's [Ba/Fe], from the line at 4554 A",
-    "strontium-abundance-paper": "The paper's [Sr/Fe], from the line at 4077 A",
-}
 
 
 @hookimpl
@@ -26,18 +12,5 @@ def skysift_sources() -> list[Record]:
 @hookimpl
 def skysift_recipes() -> list[Record]:
     return [
-        Record(name, summary, f"skysift_lamost:recipes/{name}.toml", GUO if name.endswith("-paper") else "")
-        for name, summary in _RECIPES.items()
-    ]
-
-
-@hookimpl
-def skysift_commands() -> list[Record]:
-    summaries = {
-        "abundances": "Add [Ba/Fe] and [Sr/Fe] to candidates",
-        "completeness": "Completeness against line strength and S/N, by injecting lines",
-    }
-    return [
-        Record(name, summary, f"skysift_lamost.{name}:command", function=f"skysift_lamost.{name}:{name}")
-        for name, summary in summaries.items()
+        Record("spectra", "Any class or quantity, from LAMOST spectra", "skysift_lamost:recipes/spectra.toml")
     ]

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift import InputError, SkyIndex, Stars
-from skysift.tables import Catalogue, text
+from skysift import InputError, Stars
+from skysift.tables import Catalogue, SkyIndex, text
 from skysift_lamost import norfolk
 from skysift_lamost.catalogue_columns import KEYS, Match, find_column, find_columns, read_column
 

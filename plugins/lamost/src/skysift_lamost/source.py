@@ -98,19 +98,7 @@ class _Summaries(Lamost):
     """For `inspect`: each spectrum's range and good pixels, in place of the pixels themselves."""
 
     def _read_chunk(self, files: list[File], reading: "_Reading") -> Stars:
-        stars = super()._read_chunk(files, reading)
-        assert stars.spectra is not None
-        spectra, good = stars.spectra, stars.spectra.ivar > 0
-        ends = {
-            "first_good": good.argmax(axis=1),
-            "last_good": good.shape[1] - 1 - good[:, ::-1].argmax(axis=1),
-        }
-        wavelengths = {
-            name: np.where(good.any(axis=1), 10 ** (spectra.log_start + spectra.log_step * pixel), np.nan)
-            for name, pixel in ends.items()
-        }
-        stars = stars.with_columns({**wavelengths, "good_pixels": good.sum(axis=1, dtype=float)})
-        return replace(stars, spectra=None, units={**stars.units, **dict.fromkeys(ends, "Angstrom")})
+        return super()._read_chunk(files, reading).summarised()
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from skysift import Search, Stars
+from skysift import Stars
 from skysift_report.sampling import by_class
+from skysift_search.run.search import Search
 
 
 class Scene:
@@ -14,7 +15,7 @@ class Scene:
         self.selection = search.selection.summary
         self.seen = self.model.evaluation.predictions
         """The labelled rows, as predicted by models that never saw them."""
-        self.stars = self.model.training.stars.take(self.model.evaluation.rows)
+        self.stars = self.model.out_of_fold.stars.take(self.model.evaluation.rows)
         """Their measurements."""
 
     def sample(self, most: int) -> np.ndarray:
@@ -32,13 +33,13 @@ class Scene:
         """The class that the list is of."""
         if self.task.kind == "binary":
             return 1
-        name = self.selection["searched_for"]
+        name = self.selection.searched_for
         return self.task.classes.index(name) if name in self.task.classes else None
 
     @cached_property
     def cut(self) -> float | None:
         """With two classes and a list, the lowest score on it."""
-        return self.selection["threshold"] if self.task.kind == "binary" else None
+        return self.selection.threshold if self.task.kind == "binary" else None
 
     @cached_property
     def called(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from skysift_features.spectral.lines import Line, find_lines
+from skysift_features.spectral.lines import Line, find_lines, measured_lines
 from skysift_features.spectral.normalisation import divide_continuum
 from skysift_report.scene import Scene
 
@@ -34,7 +34,7 @@ def line_windows(scene: Scene) -> list[Window]:
     if not found or found.spectra is None or found.spectra.grid is None:
         return []
     rows, grid = scene.sample(MOST_LABELLED), found.spectra.grid
-    named = [line for use in scene.model.recipe.features for line in getattr(use.component, "lines", ())]
+    named = measured_lines(scene.model.recipe)
     spectra = scene.prepared(rows).spectra
     assert spectra is not None
     labelled = divide_continuum(spectra, ignore=named)

@@ -1,11 +1,6 @@
-"""Fair comparisons, tuning, and a model that chooses for you."""
+"""Fair comparisons of recipes, and tuning of their options."""
 
 from skysift import Record, hookimpl
-
-
-@hookimpl
-def skysift_models() -> list[Record]:
-    return [Record("auto", "A blend of the installed models that help", "skysift_tuning.auto.model:Auto")]
 
 
 @hookimpl

@@ -5,26 +5,27 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Self, cast
+from typing import Self
 from zipfile import BadZipFile
 
 import numpy as np
 
-from skysift import LocalExecutor, Recipe, choose_executor, worker_process, writing
+from skysift import Recipe
+from skysift.tables import writing
+from skysift_search.workers.choice import local_executor
+from skysift_search.workers.worker import Worker
 from skysift_tuning.readings import Reading
 from skysift_tuning.variants import Fit, Variant
-
-_last_sent: Reading
 
 
 class Fitter:
     """With one worker, fits run in this process. With more, a fit that crashes takes down no other."""
 
     def __init__(self, workers: int | None, folder: Path | None) -> None:
-        workers = cast(LocalExecutor, choose_executor(workers)).workers
-        self.folder, self.idle = folder, SimpleQueue[Worker]()
+        workers = local_executor(workers).workers
+        self.folder, self.idle = folder, SimpleQueue[FitWorker]()
         self.from_earlier = set(folder.glob("*.npz") if folder else ())
-        self.workers = [Worker() for _ in range(workers)] if workers > 1 else []
+        self.workers = [FitWorker() for _ in range(workers)] if workers > 1 else []
         self.threads = ThreadPoolExecutor(workers)
         for worker in self.workers:
             self.idle.put(worker)
@@ -65,8 +66,8 @@ class Fitter:
             self.idle.put(worker)
 
 
-class Worker:
-    """A process that is sent each reading once, and is replaced if it dies."""
+class FitWorker:
+    """A worker that is sent each reading once, and is replaced if it dies."""
 
     reading: Reading | None
 
@@ -77,26 +78,24 @@ class Worker:
     def fit(self, variant: Variant, fold: int) -> Fit:
         # An earlier fit may be to blame for a crash: on macOS, LightGBM and torch cannot share a process.
         for _ in range(1 if self.reading is None else 2):
-            news = None if variant.reading is self.reading else variant.reading
-            self.reading = variant.reading
             with suppress(BrokenExecutor):
-                return self.process.submit(_fit_in_worker, variant.recipe, fold, news).result()
+                if variant.reading is not self.reading:
+                    self.reading = variant.reading
+                    self.worker.hold(self.reading).result()
+                return self.worker.submit(_fit_in_worker, variant.recipe, fold).result()
             if not self.stopped:
                 self._start()
         return Fit.failed("Its process died, perhaps for want of memory. Try fewer workers.")
 
     def _start(self) -> None:
-        self.process = worker_process()
-        self.reading = None
-        # Has it import Skysift while the stars are being read.
-        self.process.submit(Fit.failed, "")
+        self.worker, self.reading = Worker(), None
+        # Sending it this class makes the process import Skysift while the stars are being read.
+        self.worker.hold(Variant)
 
     def stop(self) -> None:
         self.stopped = True
-        self.process.shutdown(kill_workers=True)
+        self.worker.stop()
 
 
-def _fit_in_worker(recipe: Recipe, fold: int, news: Reading | None) -> Fit:
-    global _last_sent
-    _last_sent = news or _last_sent
-    return Variant(recipe, _last_sent).fit(fold)
+def _fit_in_worker(reading: Reading, recipe: Recipe, fold: int) -> Fit:
+    return Variant(recipe, reading).fit(fold)

@@ -3,17 +3,17 @@
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from skysift import HELD_OUT, Evaluation, InputError, Pipeline, Recipe, versions
-from skysift_tuning.readings import Reading, digest_of
+from skysift import HELD_OUT, Evaluation, InputError, Pipeline, Recipe, paths_in, versions
+from skysift_search.scan.digests import digest_of, files_digest
+from skysift_tuning.readings import Reading
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One member's scores for the stars it never saw, or why it has none."""
+    """One fold model's scores for the stars it never saw, or why it has none."""
 
     scores: np.ndarray
     held_out: np.ndarray
@@ -42,9 +42,10 @@ class Variant:
         """Of everything that its scores depend on. The reading stands for `[data]`."""
         recipe, document = self.recipe, self.recipe.document()
         steps = [document.get(key) for key in ("seed", "features", "resampler", "graph", "model")]
-        stamps = [(file.stat().st_size, file.stat().st_ctime_ns) for file in _files_of_steps(recipe)]
+        # A step's options may name files, such as templates or weights.
+        files = files_digest(paths_in([use.component for use in recipe.uses if use is not recipe.source]))
         split = [recipe.evaluate.folds, recipe.evaluate.holdout, recipe.evaluate.validation]
-        return digest_of([steps, stamps, split, self.reading.digest, versions(recipe)])
+        return digest_of([steps, files, split, self.reading.digest, versions(recipe)])
 
     @property
     def jobs(self) -> list[tuple["Variant", int]]:
@@ -55,8 +56,8 @@ class Variant:
         try:
             # A pipeline of its own, as a model's time budget runs from when that was made.
             pipeline = Pipeline(self.recipe, self.reading.labelled)
-            member, scores = pipeline.fit_fold(fold)
-            held_out = pipeline.score(member, HELD_OUT) if self.recipe.evaluate.holdout else np.empty(0)
+            fold_model, scores = pipeline.fit_fold(fold)
+            held_out = pipeline.score(fold_model, HELD_OUT) if self.recipe.evaluate.holdout else np.empty(0)
         except Exception as error:  # Whatever one variant does, the others go on.
             return Fit.failed(describe_failure(error))
         if not (np.isfinite(scores).all() and np.isfinite(held_out).all()):
@@ -66,15 +67,8 @@ class Variant:
     def evaluation(self, fits: list[Fit]) -> Evaluation:
         """Just what `evaluate` would find: for every fold's stars, or for the hold-out's if there is one."""
         held_out = [fit.held_out for fit in fits] if self.recipe.evaluate.holdout else []
-        training = self.pipeline.remember([fit.scores for fit in fits], held_out)
-        return Evaluation.of(training, self.reading.labelled.task, self.recipe)
-
-
-def _files_of_steps(recipe: Recipe) -> list[Path]:
-    """Those that their options name, such as templates or weights."""
-    options = [value for use in recipe.uses if use is not recipe.source for _, value in use.component]
-    values = [one for value in options for one in (value if isinstance(value, tuple) else [value])]
-    return [one for one in values if isinstance(one, Path) and one.exists()]
+        out_of_fold = self.pipeline.gather_scores([fit.scores for fit in fits], held_out)
+        return Evaluation.of(out_of_fold, self.reading.labelled.task, self.recipe.evaluate, self.recipe.seed)
 
 
 def describe_failure(error: Exception) -> str:

@@ -1,13 +1,14 @@
 """How much stronger a line is than the rest of the spectrum predicts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
 
-from skysift import FeatureStep, InputError, Spectra, Stars, State
+from skysift import InputError, Spectra, Stars, State
 from skysift_features.spectral.eigenspectra import fit_eigenspectra, project, row_product
-from skysift_features.spectral.lines import Line, LineNames, find_lines, gaussian
+from skysift_features.spectral.lines import Line, LineNames, LineStep, find_lines, gaussian
 from skysift_features.spectral.pixels import window
 from skysift_features.spectral.rest_frame import at_rest
 
@@ -91,7 +92,7 @@ def _ridge(x: np.ndarray, y: np.ndarray, weight: np.ndarray, penalty: float) -> 
     return np.linalg.solve(weighted @ x + penalty * np.eye(x.shape[1]), weighted @ y).astype(np.float32)
 
 
-class LineExcess(FeatureStep):
+class LineExcess(LineStep):
     """Adds `<line>_excess` and `<line>_error`, in angstrom. It belongs after `continuum`.
 
     The line's normal profile is predicted from the star's eigenspectrum coefficients and the pixels
@@ -107,6 +108,9 @@ class LineExcess(FeatureStep):
     """The wavelengths that say which stars are similar. The lines' cores are left out."""
     components: int = Field(30, ge=1, le=200)
     """How many eigenspectra describe the context."""
+
+    def line_names(self) -> Sequence[str | float]:
+        return self.lines
 
     def learn(self, stars: Stars) -> State:
         spectra, grid = at_rest(stars)

@@ -1,13 +1,14 @@
 """Named lines, their profile, and air and vacuum wavelengths."""
 
-from collections.abc import Iterable
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator
 
-from skysift import InputError, suggest
+from skysift import FeatureStep, InputError, Recipe, suggest
 
 LINES = {
     "Sr II 4077": 4078.86,
@@ -73,3 +74,17 @@ def vacuum_to_air(wavelength: np.ndarray) -> np.ndarray:
     """Morton (2000), the IAU standard, for angstrom above 2000."""
     wavenumber2 = (1e4 / wavelength) ** 2
     return wavelength / (1.0000834254 + 0.02406147 / (130 - wavenumber2) + 0.00015998 / (38.9 - wavenumber2))
+
+
+class LineStep(FeatureStep):
+    """A feature step that measures particular lines. The report shows them for each candidate."""
+
+    @abstractmethod
+    def line_names(self) -> Sequence[str | float]:
+        """The lines, as `find_lines` takes them."""
+
+
+def measured_lines(recipe: Recipe) -> list[str | float]:
+    """The lines that a recipe's steps measure."""
+    steps = [use.component for use in recipe.features]
+    return [line for step in steps if isinstance(step, LineStep) for line in step.line_names()]

@@ -1,12 +1,13 @@
 """Steps whose features are the pixels themselves."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from skysift import FeatureStep, InputError, Spectra, Stars, State
-from skysift_features.spectral.lines import LineNames, find_lines
+from skysift_features.spectral.lines import LineNames, LineStep, find_lines
 from skysift_features.spectral.normalisation import min_max
 from skysift_features.spectral.rest_frame import at_rest
 
@@ -42,7 +43,7 @@ class WholeSpectrum(FeatureStep):
         return stars.with_features(_names(grid), _flux(spectra, slice(None), self.mask))
 
 
-class LineWindows(FeatureStep):
+class LineWindows(LineStep):
     """The pixels on each side of some lines, or in ranges of your own."""
 
     lines: LineNames = ()
@@ -55,6 +56,9 @@ class LineWindows(FeatureStep):
     """Whether bad pixels reach the model as missing values. The paper keeps their flux."""
     scale_each: bool = False
     """Whether each window is scaled to run from 0 to 1 by itself."""
+
+    def line_names(self) -> Sequence[str | float]:
+        return self.lines
 
     @model_validator(mode="after")
     def _has_a_window(self) -> Self:

@@ -88,7 +88,7 @@ def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
     recipe, real = model.recipe, labelled.take(~labelled.synthetic)
     own = recipe.resampler if recipe.resampler and recipe.resampler.name == "smote" else None
     smote = (own or choose("resampler", Resampler, "smote", "audit")).component
-    stars = model.members[0].transform(real.stars)
+    stars = model.fold_models[0].transform(real.stars)
     sample = Sample(stars.matrix, real.y, real.star, real.synthetic)
     sample = smote.resample(sample, FitContext(model.task, recipe.seed))
     rows = np.arange(len(sample))
@@ -100,6 +100,7 @@ def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
         star=np.where(sample.synthetic, real.star.max() + 1 + rows, sample.star),
         synthetic=np.zeros(len(rows), bool),
         scored=np.pad(real.scored, (0, len(rows) - len(real.y)), constant_values=True),
+        provenance=labelled.provenance,
     )
     return _first_folds(Pipeline(replace(recipe, features=(), resampler=None), mixed))
 

@@ -12,8 +12,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from skysift import CatalogueSource, InputError, Labelled, Recipe, Stars, available_cores, deal_folds
-from skysift.tables import numbers, open_catalogues, text
+from skysift import CatalogueSource, InputError, Labelled, Recipe, Stars, deal_folds
+from skysift.tables import available_cores, numbers, open_catalogues, text
 from skysift_report.audit.finding import Finding, Status
 from skysift_report.sampling import by_class
 

@@ -18,7 +18,7 @@ OUTLIER_SIGMAS = 5
 
 def find_suspects(model: TrainedModel) -> tuple[list[Finding], pa.Table]:
     """The findings, and the rows behind them with the most doubtful first."""
-    training, task = model.training, model.task
+    training, task = model.out_of_fold, model.task
     seen = Predictions(task, training.y, training.score, model.calibration.apply(training.score))
     star = np.unique(training.star, return_inverse=True)[1]
     doubt, wrong = _doubt(seen)

@@ -1,13 +1,11 @@
 """The figures that the page leads with."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from skysift_report.scene import Scene
 from skysift_report.wording import counted, percent, rounded
-
-Estimate = Mapping[str, float]
+from skysift_search.purity.estimate import Estimate
+from skysift_search.summary.record import SelectionSummary
 
 
 @dataclass(frozen=True)
@@ -27,28 +25,28 @@ def tiles(scene: Scene) -> list[Tile]:
 
 def _for_classes(scene: Scene) -> list[Tile]:
     selection, listed = scene.selection, len(scene.search.candidates)
-    finds, known = selection["true_finds"], selection["known"]
+    finds, known = selection.true_finds, selection.known
     count = Tile(
         "How many?",
-        f"{selection['new']:,}",
-        f"new candidate{'s' * (selection['new'] != 1)}" + (f", and {known:,} already known" if known else ""),
-        f"about {finds['value']:,.0f} real ({finds['low']:,.0f} to {finds['high']:,.0f})" if finds else "",
+        f"{selection.new:,}",
+        f"new candidate{'s' * (selection.new != 1)}" + (f", and {known:,} already known" if known else ""),
+        f"about {finds.value:,.0f} real ({finds.low:,.0f} to {finds.high:,.0f})" if finds else "",
     )
     why_not = "The reason is below." if listed else "The list is empty."
-    if measured := selection["measured_purity"]:
-        basis = f"of them are real, as measured by {counted(measured['observed'], 'verdict')}"
+    if measured := selection.measured_purity:
+        basis = f"of them are real, as measured by {counted(measured.observed, 'verdict')}"
     else:
         basis = "of them are forecast to be real"
     complete = "of the real ones are listed, if they are like your known stars"
     return [
         count,
-        _share("How pure?", selection["purity"], basis, _next_step(selection) or why_not),
-        _share("How complete?", selection["completeness"], complete, why_not),
+        _share("How pure?", selection.purity, basis, _next_step(selection) or why_not),
+        _share("How complete?", selection.completeness, complete, why_not),
     ]
 
 
-def _next_step(selection: Mapping[str, Any]) -> str:
-    advised = selection["new"] and selection["searched"] and selection["verdicts_advised"]
+def _next_step(selection: SelectionSummary) -> str:
+    advised = selection.new and selection.searched and selection.verdicts_advised
     return f"Observe {counted(advised, 'random candidate')} to measure it." if advised else ""
 
 
@@ -65,12 +63,12 @@ def _for_values(scene: Scene) -> list[Tile]:
         found.append(Tile("How accurate?", rounded(error["value"]), meaning, interval))
     if coverage := metrics.get("coverage"):
         meaning = f"of true values lie in their {scene.model.recipe.evaluate.interval:.0%} interval"
-        found.append(_share("How sure?", coverage, meaning))
+        found.append(_share("How sure?", Estimate(**coverage), meaning))
     return found
 
 
 def _share(question: str, estimate: Estimate | None, meaning: str, why_not: str = "") -> Tile:
     if not estimate:
         return Tile(question, "", why_not)
-    interval = f"95% interval: {percent(estimate['low'])} to {percent(estimate['high'])}"
-    return Tile(question, percent(estimate["value"]), meaning, interval, estimate)
+    interval = f"95% interval: {percent(estimate.low)} to {percent(estimate.high)}"
+    return Tile(question, percent(estimate.value), meaning, interval, estimate)

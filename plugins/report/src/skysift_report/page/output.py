@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib.style
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from skysift import Output, Search, installed
+from skysift import Output, installed
 from skysift.tables import name_of
 from skysift_report.page.answer import tiles
 from skysift_report.page.figure_files import save
@@ -20,11 +20,11 @@ from skysift_report.page.listing import listing
 from skysift_report.plots import diagrams, performance
 from skysift_report.plots.canvas import STYLE, Plot
 from skysift_report.plots.embedding import tsne
-from skysift_report.plots.font import font_families
 from skysift_report.plots.spectra import stacked_windows
 from skysift_report.scene import Scene
 from skysift_report.windows import line_windows
 from skysift_report.wording import counted, rounded
+from skysift_search.run.search import Search
 
 FOR_CLASSES = (
     performance.precision_recall,
@@ -47,8 +47,7 @@ class HtmlReport(Output):
     def write(self, search: Search, folder: Path) -> None:
         scene = Scene(search)
         windows = line_windows(scene)
-        style = STYLE | {"font.family": font_families()}
-        with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             checks = [draw(scene) for draw in _checks_for(scene)]
             places = [*(draw(scene) for draw in DIAGRAMS), stacked_windows(scene, windows)]
@@ -85,6 +84,8 @@ def _render(search: Search, **parts: Any) -> str:
     return environment.get_template("report.html").render(
         summary=search.summary(),
         selection=search.selection.summary,
+        statement=search.selection.statement,
+        warnings=search.selection.warnings,
         recipe=recipe,
         recipe_text=FOLDERS.sub('"', recipe.to_toml()),
         pool=name_of(pools[0]) if len(pools) == 1 else counted(len(pools), "file"),

@@ -29,7 +29,7 @@ MOST_COUNTED_CLASSES = 8
 
 def precision_recall(scene: Scene) -> Plot:
     figure, axes = new_axes("completeness (recall)", "purity (precision)")
-    seen, selection, curve = scene.seen, scene.selection, scene.selection["curve"]
+    seen, selection, curve = scene.seen, scene.selection, scene.selection.curve
     for one in shown_classes(scene)[: 1 if curve else None]:
         members = seen.y == one.index
         purity, completeness, _ = precision_recall_curve(members, seen.calibrated[:, one.index])
@@ -42,8 +42,8 @@ def precision_recall(scene: Scene) -> Plot:
             }
         axes.plot(completeness, purity, linewidth=1.1, **look)
     if curve:
-        share = selection["prevalence"] and f" ({percent(selection['prevalence']['value'])})"
-        points = np.array([(point["completeness"], point["purity"]) for point in curve])
+        share = selection.prevalence and f" ({percent(selection.prevalence.value)})"
+        points = np.array([(point.completeness, point.purity) for point in curve])
         axes.plot(*points.T, color=BLUE, linewidth=2, label=f"this pool{share or ''}")
         caption = (
             "A longer list is more complete and less pure. The solid curve is the forecast for your "
@@ -54,11 +54,11 @@ def precision_recall(scene: Scene) -> Plot:
             "No curve is forecast for this pool. This one holds only at the labelled stars' mix: "
             "where a class is rarer, purity is lower."
         )
-    if curve and selection["purity"] and selection["completeness"]:
-        across, up = selection["completeness"], selection["purity"]
-        axes.plot([across["low"], across["high"]], [up["value"]] * 2, color=VERMILION, linewidth=1)
-        axes.plot([across["value"]] * 2, [up["low"], up["high"]], color=VERMILION, linewidth=1)
-        axes.plot(across["value"], up["value"], "D", color=VERMILION, markersize=6, label="this list")
+    if curve and selection.purity and selection.completeness:
+        across, up = selection.completeness, selection.purity
+        axes.plot([across.low, across.high], [up.value] * 2, color=VERMILION, linewidth=1)
+        axes.plot([across.value] * 2, [up.low, up.high], color=VERMILION, linewidth=1)
+        axes.plot(across.value, up.value, "D", color=VERMILION, markersize=6, label="this list")
     _as_shares(axes, both=True)
     add_legend(figure, axes)
     return Plot("precision-recall", "Purity against completeness", caption, figure)

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from skysift import InputError, Recipe, Settings, chosen_metrics, progress
+from skysift import InputError, Recipe, Settings, chosen_metrics, load_recipe, progress
 from skysift_tuning.compare.options import Compare
 from skysift_tuning.fitter import Fitter
 from skysift_tuning.pairing import Measured
@@ -124,9 +124,9 @@ class Study:
 def vary(recipe: Recipe, settings: Settings) -> Recipe:
     """The recipe with the settings. A model that takes no graph is excused the recipe's."""
     try:
-        return recipe.with_settings(settings)
+        return load_recipe(recipe, settings)
     except InputError:
         if recipe.graph and not any(key.startswith("graph") for key in settings):
             with suppress(InputError):
-                return recipe.with_settings({**settings, "graph": "none"})
+                return load_recipe(recipe, {**settings, "graph": "none"})
         raise

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skysift import OutputKind, RecipeLike, Settings, check_output, load_recipe, validate, writing_folder
-from skysift.tables import open_catalogues, to_astropy, write_table
+from skysift import OutputKind, RecipeLike, Settings, load_recipe, validate
+from skysift.tables import check_output, open_catalogues, to_astropy, write_table, writing_folder
 from skysift_tuning.compare.latex import latex_table
 from skysift_tuning.compare.leaderboard import Leaderboard
 from skysift_tuning.compare.options import Compare

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from skysift import Recipe, chosen_metrics
+from skysift import Recipe, chosen_metrics, load_recipe
 from skysift_tuning.keys import spelled
 from skysift_tuning.pairing import Measured, difference
 from skysift_tuning.tune.search import Search
@@ -17,7 +17,7 @@ HEADING = "# Tuned by `skysift tune`."
 class Tuned:
     def __init__(self, recipe: Recipe, search: Search) -> None:
         self.search, self.settings = search, search.best.trial.settings
-        self.recipe = recipe.with_settings(self.settings)
+        self.recipe = load_recipe(recipe, self.settings)
         tuned, plain = (one.variant.evaluation(one.fits) for one in (search.best, search.plain))
         self.stars = len(set(tuned.star))
         self.metrics = tuned.measure(chosen_metrics(recipe, tuned.predictions.task))

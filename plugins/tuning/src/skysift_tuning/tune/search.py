@@ -9,7 +9,17 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from skysift import Calibration, InputError, Predictions, Recipe, Settings, Training, chosen_metrics, progress
+from skysift import (
+    Calibration,
+    InputError,
+    OutOfFold,
+    Predictions,
+    Recipe,
+    Settings,
+    chosen_metrics,
+    load_recipe,
+    progress,
+)
 from skysift_tuning.fitter import Fitter
 from skysift_tuning.readings import preparation_of, read
 from skysift_tuning.tune.options import DEFAULT_TRIALS, Tune
@@ -45,7 +55,7 @@ class Search:
 
     def __init__(self, recipe: Recipe, options: Tune, space: Space) -> None:
         self.started, self.options = time.monotonic(), options
-        self.recipe = recipe.with_settings({"evaluate.holdout": options.holdout})
+        self.recipe = load_recipe(recipe, {"evaluate.holdout": options.holdout})
         self.proposals = Proposals(options, space, recipe.seed)
         self.readings = {preparation_of(self.recipe): read(self.recipe)}
         self.plain = self.best = Outcome(Trial({}), Variant(self.recipe, *self.readings.values()))
@@ -107,14 +117,14 @@ class Search:
     def _measure(self, scores: np.ndarray, fold: int) -> float:
         pipeline = self.plain.variant.pipeline
         tested = pipeline.labelled.take(pipeline.labelled.scored & (pipeline.fold == fold))
-        rows = Training(tested.stars, tested.star, np.full(len(scores), fold), scores)
+        rows = OutOfFold(tested.stars, tested.star, np.full(len(scores), fold), scores)
         once, task = rows.once_each(tested.task, self.recipe.seed), tested.task
         y, scores = tested.y[once], scores[once]
         calibration = Calibration.fit(scores, y, task, self.recipe.evaluate)
         return self.metric.measure(Predictions(task, y, scores, calibration.apply(scores)))
 
     def _variant(self, settings: Settings) -> Variant:
-        recipe, plain = self.recipe.with_settings(settings), self.plain.variant.reading
+        recipe, plain = load_recipe(self.recipe, settings), self.plain.variant.reading
         if (key := preparation_of(recipe)) not in self.readings:
             # Only the latest is kept: a range over a feature's option gives a new one each time.
             self.readings = {preparation_of(self.recipe): plain, key: read(recipe)}

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import optuna
 
-from skysift import OutputKind, RecipeLike, Settings, check_output, load_recipe, writing
-from skysift.tables import to_astropy
+from skysift import OutputKind, RecipeLike, Settings, load_recipe
+from skysift.tables import check_output, to_astropy, writing
 from skysift_tuning.fitter import Fitter
 from skysift_tuning.tune.options import Tune
 from skysift_tuning.tune.result import HEADING, Tuned

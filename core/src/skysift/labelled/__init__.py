@@ -1,0 +1,1 @@
+"""The labelled stars: read, prepared and dealt into folds."""

@@ -1,0 +1,1 @@
+"""What is learned from the labelled stars, and how it scores others."""

@@ -1,0 +1,1 @@
+"""Every choice of a search, validated before any data is read."""

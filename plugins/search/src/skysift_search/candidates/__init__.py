@@ -1,0 +1,1 @@
+"""From a pool's scores to the list of candidates."""

@@ -1,0 +1,1 @@
+"""The whole search, from a recipe to a folder of results."""

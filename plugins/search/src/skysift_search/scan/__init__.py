@@ -1,0 +1,1 @@
+"""Scores every row of a pool."""

@@ -1,0 +1,1 @@
+"""What is said of a list, as figures and as sentences."""

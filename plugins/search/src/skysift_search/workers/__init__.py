@@ -1,0 +1,1 @@
+"""The processes that score or fit side by side."""

@@ -1,0 +1,32 @@
+"""Finds the magnitudes and colours that a user named among a table's columns."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from skysift_tables.catalogue import Catalogue
+from skysift_tables.errors import InputError, suggest
+
+BAND = r"([ubvgrizyjhk]|bp|rp|ks|[fn]uv|w[1-4])"
+COLOUR_NAME = re.compile(rf"{BAND} ?[-_] ?{BAND}", re.IGNORECASE)
+
+
+def is_colour_name(name: str) -> bool:
+    """Whether a name is like `g-r` or `bp_rp`."""
+    return bool(COLOUR_NAME.fullmatch(name))
+
+
+def find_bands(catalogue: Catalogue, wanted: Mapping[str, str]) -> dict[str, str]:
+    """`wanted` maps each band to a column's name. The result has those names as the table spells them."""
+    found = {name: column for name in wanted if (column := catalogue.find(wanted[name]))}
+    if absent := [name for name in wanted if name not in found]:
+        name = absent[0]
+        # One band is never a misspelling of another.
+        spare = [column for column in catalogue.schema.names if column not in found.values()]
+        raise catalogue.error(
+            f"no column {wanted[name]!r}. {suggest(wanted[name], spare)} "
+            f"If a pool names it otherwise, set pool.columns.{name}; if it lacks it, train without it."
+        )
+    if twice := [column for column, uses in Counter(found.values()).items() if uses > 1]:
+        raise InputError(f"{catalogue.name}: the column {twice[0]} is given for two bands. Name each once.")
+    return found

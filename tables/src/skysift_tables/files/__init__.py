@@ -1,0 +1,1 @@
+"""Finding, unpacking and safely replacing files, whatever they hold."""
