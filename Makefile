@@ -21,7 +21,7 @@ test: $(VENV)/full.stamp
 lint: $(VENV)/full.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy hatch_build.py $(PACKAGES:%=%/src) examples/skysift-sdss/src
+	$(BIN)/mypy hatch_build.py $(PACKAGES:%=%/src) $(wildcard examples/*/src)
 	$(BIN)/lint-imports
 
 reference: $(VENV)/full.stamp

@@ -34,6 +34,8 @@ nav:
       - reference/components.md
       - reference/commands.md
       - reference/python.md
+      - reference/tables.md
+      - reference/shell.md
   - Benchmarks:
       - benchmarks/photometry.md
       - benchmarks/purity.md

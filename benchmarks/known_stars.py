@@ -88,7 +88,7 @@ def searches(name: str, column: str, value: object, known: int, seed: int, setup
         yield Search(model, table.take(random.permutation(pool)), set(ids[in_pool].tolist()), unseen)
 
 
-def checks(search: Search) -> Iterator[tuple[str, bool, float]]:
+def list_checks(search: Search) -> Iterator[tuple[str, bool, float]]:
     """For each interval that is stated: its figure, whether it holds the truth, and its width."""
     scores = search.model.predict(search.pool)
     searched = scores["id"][np.ma.filled(scores["region"], -1) >= 0].tolist()
@@ -142,13 +142,13 @@ def main() -> None:
         for search in searches(*sought, known, seed, setup):
             # With confirmed negatives, the model is the same whatever the pool holds.
             with_metrics = setup == SETUPS[2] and len(search.real) == HIDDEN[1]
-            for figure, *outcome in chain(checks(search), metric_checks(search) if with_metrics else ()):
+            for figure, *outcome in chain(list_checks(search), metric_checks(search) if with_metrics else ()):
                 for group in groups:
                     outcomes[*group, figure].append(outcome)
             if setup == SETUPS[2] and known in WITHOUT_SAFEGUARD:
                 title, removal = WITHOUT_SAFEGUARD[known]
                 with removal:
-                    for figure, *outcome in checks(search):
+                    for figure, *outcome in list_checks(search):
                         outcomes[title, known, figure].append(outcome)
 
     rows = [*product(SETUPS, KNOWN), *((group, "all") for group in ("classes used", "other classes", "all"))]

@@ -4,6 +4,7 @@ import re
 import runpy
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,11 @@ def test_the_shell_completes_verbs_and_options():
 
     assert complete("pred") == ["predict"]
     assert complete("select", "--pur") == ["--purity"]
+
+
+@pytest.mark.parametrize(
+    ("module", "page"), [("skysift", "python"), ("skysift.tables", "tables"), ("skysift.cli", "shell")]
+)
+def test_every_exported_name_has_a_reference_entry(module, page):
+    entries = re.findall(r"(?m)^### (\w+)$", (ROOT / f"docs/reference/{page}.md").read_text())
+    assert set(import_module(module).__all__) <= set(entries)

@@ -1,7 +1,7 @@
 """Each check fails on a component that is wrong in just that way."""
 
 import pickle
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 from unittest import SkipTest
@@ -395,6 +395,45 @@ class DropsRows(Source):
 class KeepsMarkers(Source):
     def read_file(self, file):
         return super().read_file(file).with_columns({"g": np.array([15.0, -999])})
+
+
+@dataclass(frozen=True)
+class Epochs:
+    counts: np.ndarray
+
+    def take(self, rows):
+        return type(self)(self.counts[rows])
+
+    @classmethod
+    def concatenate(cls, batches):
+        return cls(np.concatenate([batch.counts for batch in batches]))
+
+    def summary(self):
+        return pa.table({"epochs": self.counts})
+
+
+class SortedOnTake(Epochs):
+    def take(self, rows):
+        return super().take(np.sort(rows))
+
+
+class JoinedBackwards(Epochs):
+    @classmethod
+    def concatenate(cls, batches):
+        return super().concatenate(batches[::-1])
+
+
+@breaks("source", "output", "take gives other items of epochs")
+class PayloadSortsItsRows(Source):
+    payload: ClassVar[type] = SortedOnTake
+
+    def read_file(self, file):
+        return replace(super().read_file(file), payloads={"epochs": self.payload(np.array([5, 9]))})
+
+
+@breaks("source", "output", "concatenate does not give back the items of epochs")
+class PayloadJoinsBackwards(PayloadSortsItsRows):
+    payload: ClassVar[type] = JoinedBackwards
 
 
 @breaks("source", "output", "ignores keep")

@@ -1,6 +1,5 @@
 """A survey added from outside gets the spectral features, models, scans and report."""
 
-import ast
 import json
 import shutil
 from dataclasses import replace
@@ -14,7 +13,6 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
 
-import skysift
 from skysift_demo.spectra import simulate_spectra
 from skysift_features.spectral.rest_frame import RestFrame
 
@@ -49,17 +47,6 @@ def planted(with_sdss):
     commands = (EXAMPLE / "README.md").read_text().split("```")[1].splitlines()[2:]
     assert "skipped" not in with_sdss.run("\n".join(commands) + " --workers 2")
     return set(truth["pool"]["specObjID"][truth["pool"]["ba_rich"]])
-
-
-def test_it_imports_only_public_names():
-    for file in EXAMPLE.glob("src/*/*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                assert not any(alias.name.startswith("skysift") for alias in node.names)
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("skysift"):
-                public = {"skysift": dir(skysift), "skysift.tables": skysift.tables.__all__}
-                own = node.module.startswith("skysift_sdss")
-                assert own or {alias.name for alias in node.names} <= set(public[node.module])
 
 
 def test_the_barium_recipe_ranks_the_planted_stars_first(with_sdss, planted):

@@ -36,6 +36,7 @@ def test_a_reader_who_follows_the_page_finds_the_planted_stars(sandbox):
     assert "skipped" not in printed
     assert "Hello, Vega" in printed
     assert "read by the source json-lines" in printed
+    assert re.search(r"visits +0 +3 +3", printed)
     pool, found = (
         Table.read(sandbox.folder / name) for name in ("simulated-pool.fits", "results/candidates.fits")
     )

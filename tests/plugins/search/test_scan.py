@@ -347,3 +347,9 @@ def test_an_address_may_name_another_plugins_executor(model, pool, monkeypatch):
     monkeypatch.setattr(installed(), "entries", [*installed().entries, entry])
     assert len(skysift.predict(model, pool, scheduler="queue://long")) == 1000
     assert asked == ["queue://long"] * 10
+
+
+def test_the_versions_that_a_scan_resumes_by_include_search_and_tables(model):
+    assert {"skysift-search", "skysift-tables", "pyarrow"} <= skysift.versions(
+        skysift.load(model).recipe
+    ).keys()

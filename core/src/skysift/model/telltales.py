@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 from skysift.data.stars import Stars
 from skysift.model.binomial import clopper_pearson
 
-# A trait matters once it is surely this many times as common in one group of stars as in another.
 TELLTALE_FACTOR = 2
+"""A trait matters once it is surely this many times as common in one group of stars as in another."""
 # A spectrum has a feature for each pixel, and neighbouring pixels have the same gaps.
 MOST_GAPS_KEPT = 5
 

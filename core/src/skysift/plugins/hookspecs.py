@@ -7,6 +7,7 @@ import pluggy
 
 hookspec = pluggy.HookspecMarker("skysift")
 hookimpl = pluggy.HookimplMarker("skysift")
+"""Marks a function in a plugin's module of hooks."""
 
 
 @dataclass(frozen=True)

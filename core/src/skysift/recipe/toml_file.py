@@ -25,6 +25,7 @@ def read_recipe_file(path: Path) -> dict[str, Any]:
 
 
 def as_toml(document: dict[str, Any]) -> str:
+    """The text of a recipe file. Keys whose value is None are left out, as TOML has no null."""
     return tomli_w.dumps(_without_nulls(document))
 
 

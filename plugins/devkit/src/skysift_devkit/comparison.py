@@ -13,6 +13,8 @@ from skysift_devkit.promises import Failed
 ROUNDING = 1e-5
 """Sums of float32 change by about this share when they are taken in another order."""
 
+PAYLOAD_METHODS = ("take", "concatenate", "summary")
+
 
 def require_same(first: Any, second: Any, fault: str, cure: str = "", tolerance: float = 0) -> None:
     if place := difference(first, second, tolerance):
@@ -39,11 +41,16 @@ def _opened(value: Any) -> Any:
     if isinstance(value, Stars):
         # A flag that no row has is as good as absent, and notes describe a reading, not its rows.
         raised = {name: value.flags[name] for name in value.flag_counts()}
-        return vars(value) | {"flags": raised, "fatal": value.usable, "notes": None}
+        parts = {name: part for name, part in vars(value).items() if not name.startswith("_")}
+        return parts | {"flags": raised, "fatal": value.usable, "notes": None}
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
         return dict(enumerate(value))
+    if isinstance(value, pa.Table):
+        return dict(zip(value.column_names, value.columns, strict=True))
+    if all(hasattr(value, method) for method in PAYLOAD_METHODS):
+        return vars(value)
     if isinstance(value, pa.Array | pa.ChunkedArray):
         return np.array([str(cell) for cell in value.to_pylist()])
     return value

@@ -2,11 +2,13 @@
 
 import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
-from skysift import Component, Inputs, Names, installed
+from skysift import Component, InputError, Inputs, Names, Payload, installed, validate
 
 
 class Example(Component):
@@ -22,6 +24,8 @@ class Example(Component):
     """Feature steps that must come first, each a name or a table as in a recipe."""
     columns: Names = ()
     """Further columns for the simulated stars."""
+    source: str = ""
+    """A source whose own example gives the simulated stars their payloads, such as light curves."""
 
 
 def examples_in_recipes(kind: str, name: str) -> Iterator[Example]:
@@ -37,3 +41,13 @@ def examples_in_recipes(kind: str, name: str) -> Iterator[Example]:
             if isinstance(table, dict) and table.get("use") == name:
                 yield Example(options={key: table[key] for key in table if key != "use"}, after=after)
                 break
+
+
+def payloads_from(source: str, rows: int, folder: Path) -> dict[str, Payload]:
+    """The payloads in a source's own example, repeated to fill this many rows."""
+    declared = installed().find("source", source).load()
+    example = validate(Example, declared.example(folder) if hasattr(declared, "example") else {}, "example")
+    if not example.inputs:
+        raise InputError(f"example.source: {source} has no example with inputs. Give it one.")
+    stars = validate(declared, example.options, "options").read(example.inputs)
+    return dict(stars.take(np.resize(np.flatnonzero(stars.usable), rows)).payloads)

@@ -10,12 +10,13 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from skysift import Input, InputError, Source, Spectra, Stars, Task
+from skysift import Input, InputError, Source, Stars, Task
 from skysift.tables import expand, read_table, text, write_table
 from skysift_devkit.comparison import require_same
 from skysift_devkit.example import Example
 from skysift_devkit.promises import Failed, Skipped, require
 from skysift_devkit.simulation import BANDS, simulate
+from skysift_devkit.trials.payloads import check_payload
 from skysift_devkit.trials.trial import Trial
 
 
@@ -72,8 +73,8 @@ class SourceTrial(Trial):
         ra, dec = stars.positions.T
         off_sky = (abs(ra) > 360) | (abs(dec) > 90)
         require(not off_sky.any(), "A position is off the sky.", "Give ra and dec in degrees.")
-        if stars.spectra is not None:
-            _check_spectra(stars.spectra, len(stars))
+        for name, payload in stars.payloads.items():
+            check_payload(name, payload, len(stars))
         self._check_keep()
 
     def _check_keep(self) -> None:
@@ -141,17 +142,3 @@ class SourceTrial(Trial):
         for name in tables[0].schema.names:
             with suppress(KeyError, InputError, pa.ArrowException):
                 yield [cell for table in tables for cell in text(table[name]).to_pylist()]
-
-
-def _check_spectra(spectra: Spectra, rows: int) -> None:
-    flux, ivar = spectra.flux, spectra.ivar
-    require(
-        flux.ndim == 2 and flux.shape == ivar.shape and len(flux) == len(spectra.log_start) == rows,
-        "The spectra do not have one row for each star.",
-        "Pad shorter spectra, and give an unreadable one a row too, with ivar = 0.",
-    )
-    require(
-        flux.dtype == ivar.dtype == np.float32 and np.isfinite([flux, ivar]).all() and (ivar >= 0).all(),
-        "flux and ivar are not all finite, native float32 with ivar >= 0.",
-        "Convert with astype(np.float32), and set both to 0 at a bad pixel.",
-    )

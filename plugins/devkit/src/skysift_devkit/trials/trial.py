@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -14,7 +14,7 @@ import numpy as np
 import skysift
 from skysift import FeatureStep, FitContext, InputError, Sample, Stars, State, Task
 from skysift_devkit.comparison import require_same
-from skysift_devkit.example import Example
+from skysift_devkit.example import Example, payloads_from
 from skysift_devkit.promises import require
 from skysift_devkit.simulation import prepared, simulate
 
@@ -65,6 +65,9 @@ class Trial(ABC):
     def start(cls, component: Any, example: Example, task: Task, folder: Path) -> Self:
         """The trial on stars that have features already or, if it cannot take those, on stars as read."""
         stars = simulate(task, example.columns)
+        if example.source:
+            payloads = payloads_from(example.source, len(stars), folder)
+            stars = replace(stars, payloads={**stars.payloads, **payloads})
         steps = [skysift.choose("features", FeatureStep, step, "after").component for step in example.after]
         if steps:
             return cls(component, Split.of(stars, task, steps))

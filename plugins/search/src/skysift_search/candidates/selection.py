@@ -16,6 +16,8 @@ from skysift_search.summary.record import SelectionSummary
 
 @dataclass(frozen=True)
 class Selection:
+    """A list of candidates, and what is said of it."""
+
     candidates: pa.Table
     """One row a star, best first."""
     outside: pa.Table
