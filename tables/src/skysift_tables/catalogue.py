@@ -21,49 +21,53 @@ from skysift_tables.errors import InputError, explaining, suggest
 
 @dataclass(frozen=True)
 class Catalogue:
-    """A table that has been opened but not read."""
+    """A table that has been opened but not read.
+
+    Find its columns by name, then read them whole or in chunks.
+    """
 
     name: str
     schema: pa.Schema
     pieces: Callable[[Sequence[str]], Iterable[TablePiece]]
-    """At least one piece for the given columns, in row order."""
+    """Returns a `TablePiece` for each chunk of the given columns, in row order. There is at least one."""
     stream: Callable[[Sequence[str]], Iterable[pa.Table]] | None = None
-    """Their rows, where one process has a quicker way than to read each chunk afresh."""
+    """Returns the chunks themselves, for formats where reading in sequence is faster than using `pieces`."""
     with_blank_rows: Callable[[], "Catalogue"] | None = None
-    """Opens the table again with its rows of empty cells, if they are left out here as it has ids."""
+    """Reopens the table with its empty rows included. It is set if they were dropped because it has ids."""
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """What Skysift recorded, if it wrote this table in a format with room for it."""
+        """The record that Skysift stored when it wrote this table. It is empty if there is none."""
         with explaining(Path(self.name), "a Skysift table"):
             return json.loads(note_of(self.schema, PROVENANCE_KEY.decode()) or "{}")
 
     def find(self, *names: str) -> str | None:
-        """The column with the first of these names, in that letter case or else in any other.
+        """Return the column that matches the earliest of `names`, or None. Exact letter case is preferred.
 
-        Unless a column has that very name, `mag[0]` is the first element of the array column `mag`.
+        `mag[0]` means the first element of the array column `mag`, unless a column has exactly that name.
         """
         return next(filter(None, (self._column(name) or self._element(name) for name in names)), None)
 
     def require(self, name: str) -> str:
+        """Like `find`, but raise an `InputError` that suggests similar names if there is no such column."""
         if found := self.find(name):
             return found
         raise self.error(f"no column {name!r}. {suggest(name, self.schema.names)}")
 
     def error(self, message: str) -> InputError:
-        """For a column that is missing. It names what was left unread, as the column may be there."""
+        """Build the error for a missing column. It mentions any unread tables, which may hold the column."""
         caution = note_of(self.schema, "caution")
         return InputError(f"{self.name}: {message}" + (f" Note: {caution}." if caution else ""))
 
     def field(self, name: str) -> pa.Field:
-        """The type and notes of a column or element that `find` gave."""
+        """Return the Arrow field of a column or array element that `find` returned."""
         if name in self._fields or not (parts := split_element(name)):
             return self._fields[name]
         array = self.field(parts[0])
         return array.with_name(name).with_type(array.type.value_type)
 
     def select(self, columns: Sequence[str]) -> Iterable[TablePiece]:
-        """As `pieces`, but the names may include elements of arrays."""
+        """Like `pieces`, but the names may include elements of arrays."""
         if self._fields.keys() >= {*columns}:
             return self.pieces(columns)
         fields = [self.field(name) for name in columns]
@@ -74,12 +78,13 @@ class Catalogue:
         )
 
     def tables(self, columns: Sequence[str]) -> Iterable[pa.Table]:
-        """The rows of these columns, read here and now, a chunk at a time."""
+        """Read these columns in the current process, one chunk at a time."""
         if self.stream and self._fields.keys() >= {*columns}:
             return self.stream(columns)
         return (piece() for piece in self.select(columns))
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """Read these columns, or all of them, into one table."""
         columns = list(dict.fromkeys(self.schema.names if columns is None else columns))
         return pa.concat_tables(self.tables(columns))
 
@@ -95,7 +100,8 @@ class Catalogue:
         return dict(spellings)
 
     def _column(self, name: str) -> str | None:
-        # `--set key=[3.6]` reads as a list of one name, so the name may have lost its own brackets.
+        # `--set key=[3.6]` is parsed as a list that holds `3.6`, so also try the name with brackets around
+        # it.
         alike = self._spellings.get(_folded(name)) or self._spellings.get(_folded(f"[{name}]"), [])
         found = [column for column in alike if column == name] or alike
         if len(found) > 1:
@@ -120,7 +126,7 @@ def _with_elements(piece: TablePiece, fields: Sequence[pa.Field], place: str, is
         if name in stored or not (parts := split_element(name)):
             return table[name]
         arrays = cells(parts[0])
-        # Not in later chunks: the last may be a few rows whose arrays happen to be short.
+        # Check only the first chunk. The last may have just a few rows, whose arrays happen to be short.
         if is_first:
             require_element(arrays, parts[1], parts[0], place)
         return element(arrays, parts[1])
@@ -134,7 +140,7 @@ def in_memory(name: str, table: pa.Table) -> Catalogue:
         return (table.select(columns).slice(start, size) for start in range(0, max(len(table), 1), size))
 
     def pieces(columns: Sequence[str]) -> Iterator[TablePiece]:
-        # Copied, as a slice would pickle with its whole parent.
+        # Copy the rows, because pickling a slice would include the whole table.
         return (partial(pa.table, rows.take(np.arange(len(rows)))) for rows in slices(columns))
 
     return Catalogue(name, table.schema, pieces, slices)

@@ -12,7 +12,7 @@ from skysift_tables.columns.conversion import note_of
 
 
 def with_caution(catalogue: Catalogue, caution: str) -> Catalogue:
-    """The same table, whose schema and chunks carry these words to the user."""
+    """Return the catalogue with a warning for the user added to the metadata of its schema and chunks."""
 
     def pieces(columns: Sequence[str]) -> Iterator[TablePiece]:
         return (partial(_cautioned, piece, caution) for piece in catalogue.pieces(columns))

@@ -1,4 +1,4 @@
-"""The error that is the user's to fix, and the parts of its messages."""
+"""The exception for mistakes that the user can fix, and functions that help to word its messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,11 +7,14 @@ from pathlib import Path
 
 
 class InputError(Exception):
-    """Bad input or usage. The message names the place, the cause and the cure; the shell exits with 2."""
+    """Bad input or usage, which makes a command exit with status 2.
+
+    The message should say where the problem is, what caused it and how to fix it.
+    """
 
 
 def suggest(wanted: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `choices`, or else lists them."""
+    """Return a sentence for an error message that offers the `choices` closest to `wanted`, or lists them."""
     names = list(choices)
     by_folded = {name.casefold(): name for name in names}
     if close := get_close_matches(wanted.casefold(), by_folded, n=3, cutoff=0.7):
@@ -26,7 +29,7 @@ def first_few(items: Sequence[object], most: int = 12) -> str:
 
 @contextmanager
 def explaining(path: Path, format: str) -> Iterator[None]:
-    """The parsers raise every kind of exception on a damaged file."""
+    """Turn exceptions into an `InputError` that names the file. Parsers raise all kinds on a damaged one."""
     try:
         yield
     except (InputError, MemoryError):

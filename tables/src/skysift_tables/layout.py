@@ -1,4 +1,4 @@
-"""Which of a catalogue's columns hold what, and how their cells are read."""
+"""Maps a catalogue's columns to ids, positions and measurements, and reads their cells."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -19,6 +19,7 @@ USUAL_UNITS = {
     "mas/yr": r"pm_?(ra(_cosdec)?|dec?)?",
     "mag": r"ebv|e\(b-v\)",
 }
+# Whether values of 99 or more are normal in a unit. This is passed to `magnitudes` as `large`.
 HAS_LARGE_VALUES = {"mag": False, "mmag": True, "K": True}
 TEMPERATURE = re.compile(r"t_?eff|temperature", re.IGNORECASE)
 
@@ -38,7 +39,12 @@ class ColumnValues:
 
 @dataclass(frozen=True)
 class Layout:
-    """Which column of a file is which. The maps go from Skysift's names to the file's."""
+    """Says which columns of a file hold the id, the position and each measurement, and reads them.
+
+    `bands`, `colours`, `others` and `keep` map Skysift's names to the file's column names. The first three
+    are read as numbers, and `keep` keeps its type. `missing` lists extra markers of a missing value, and
+    `place` names the file in messages.
+    """
 
     place: str
     id: str | None
@@ -50,7 +56,7 @@ class Layout:
     missing: tuple[float | str, ...] = ()
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
-    """The unit to read a measurement in. A column that declares another is converted, or refused."""
+    """The unit to read each measurement in. A column in another unit is converted, or else refused."""
     read_ids: Callable[[pa.ChunkedArray, str], pa.Array] = identifiers
     """Reads the cells of the id column. Its second argument names that column in an error."""
 
@@ -60,6 +66,7 @@ class Layout:
 
     @property
     def columns(self) -> list[str]:
+        """The names of the file's columns that `read` needs."""
         positions = [*self.positions.ra, *self.positions.dec] if self.positions else []
         named = [
             name for part in (self.bands, self.colours, self.others, self.keep) for name in part.values()
@@ -67,7 +74,10 @@ class Layout:
         return list(dict.fromkeys([*filter(None, [self.id]), *positions, *named]))
 
     def units_in(self, field_of: Callable[[str], pa.Field]) -> dict[str, str]:
-        """The unit that each measurement is read in, where one is known. `field_of` describes a column."""
+        """Return the unit that each measurement is read in, where one is known.
+
+        `field_of` returns the Arrow field for a column's name.
+        """
         units = {
             name: self.units.get(name) or _usual_unit(name, declared_unit(field_of(column)))
             for name, column in self.measurements.items()
@@ -75,6 +85,7 @@ class Layout:
         return {name: unit for name, unit in units.items() if unit}
 
     def read(self, table: pa.Table) -> ColumnValues:
+        """Read the ids, the measurements and the kept columns of one chunk."""
         columns, coarse = dict[str, np.ndarray](), np.zeros(len(table), bool)
         if self.positions:
             columns, coarse = self.positions.read_with_coarse(table, self.place, self.missing)
@@ -87,13 +98,14 @@ class Layout:
             if name not in columns
         }
         caution = note_of(table.schema, "caution")
+        summary = f"{self.place}: {self._matches(table.schema)}"
         return ColumnValues(
             ids=self.read_ids(table[self.id], f"{self.place}: {self.id}") if self.id else None,
             measurements=columns,
             units=dict.fromkeys([*self.bands, *self.colours], "mag") | units,
             kept={name: without_markers(table[column], self.missing) for name, column in self.keep.items()},
             coarse=coarse,
-            notes=(f"{self.place}: {self._matches(table.schema)}{caution and f'; {caution}'}", *self.notes),
+            notes=(f"{summary}; {caution}" if caution else summary, *self.notes),
         )
 
     def _measure(self, table: pa.Table, name: str, column: str, unit: str) -> np.ndarray:

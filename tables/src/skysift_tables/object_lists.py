@@ -15,16 +15,20 @@ from skysift_tables.positions import find_positions
 
 
 def list_layout(catalogue: Catalogue, id_names: Sequence[str] = ID_NAMES) -> tuple[Layout, pa.Array | None]:
-    """The list's layout, and an id that was taken for its header, since a bare list of names has none."""
+    """Find the id and position columns of a list of objects. Return its `Layout` and any extra id.
+
+    A bare list of names has no header, so its first name may have been read as the column's name. That name
+    is then returned as an array of one id. Otherwise the second value is None.
+    """
     positions, id, header = find_positions(catalogue), catalogue.find(*id_names), None
     caution = note_of(catalogue.schema, "caution")
-    # Beside other tables, one column with no known name is likelier to be a page of notes.
+    # In a file with several tables, a single column with an unknown name is more likely a page of notes.
     if not id and not positions and len(catalogue.schema) == 1 and SEVERAL_TABLES not in caution:
         id = catalogue.schema.names[0]
         header = text(pa.array([id]))
     if not id and not positions:
-        raise catalogue.error("no ids or positions. Name a column id, or two ra and dec.")
+        raise catalogue.error("no ids or positions. Name a column id, or name two columns ra and dec.")
     if caution:
-        # The stars that were left unread would pass for new ones.
+        # Warn, because the listed stars that were not read would be reported as new.
         logging.getLogger(__name__).warning("%s: %s", catalogue.name, caution)
     return Layout(catalogue.name, id, positions), header

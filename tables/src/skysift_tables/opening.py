@@ -1,4 +1,4 @@
-"""Opens a table of any format, told by its content."""
+"""Opens a table of any format. The format is detected from the file's content."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -25,15 +25,16 @@ from skysift_tables.formats.votable_reading import open_votable
 from skysift_tables.formats.workbooks import is_workbook
 
 TYPED_FORMATS = {"FITS": open_fits, "Parquet": open_parquet, "VOTable": open_votable, "Excel": open_workbook}
-# Each member is opened through the zip's whole index.
+# Opening a member reads the zip's whole index, so the total time is quadratic in the number of members.
 MOST_ZIP_MEMBERS = 1000
 
 
 def open_catalogues(inputs: Iterable[Input], table: str | None = None) -> Iterator[Catalogue]:
-    """One for each table, each file, each match of a pattern and each table in a folder or a zip.
+    """Yield a `Catalogue` for each table in `inputs`, without reading its rows yet where the format allows.
 
-    Where a file holds several tables or sheets, `table` picks one by its name or its number from 1.
-    A path such as `book.xlsx#2` picks one for that file alone.
+    An input is a table in memory, a file, a glob pattern, a folder or a zip. If a file holds several tables
+    or sheets, `table` picks one by its name or by its number, counting from 1. A path such as `book.xlsx#2`
+    picks one for that file alone.
     """
     for one in inputs:
         if not isinstance(one, Path):
@@ -47,7 +48,10 @@ def open_catalogues(inputs: Iterable[Input], table: str | None = None) -> Iterat
 
 
 def read_table(table: Any) -> pa.Table:
-    """A whole table. A CSV's columns are text: see `numbers` and `identifiers`."""
+    """Read a path, an astropy table or a DataFrame into one Arrow table.
+
+    The columns of a CSV are read as text. Convert them with `numbers` or `identifiers`.
+    """
     source = as_input(table)
     parts = [catalogue.read() for catalogue in open_catalogues([source])]
     if not all(part.schema.equals(parts[0].schema) for part in parts):

@@ -1,4 +1,4 @@
-"""Finds a table's RA and Dec unasked, and reads them as ICRS degrees."""
+"""Finds a table's RA and Dec columns automatically, and reads them as ICRS degrees."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from skysift_tables.columns.frames import ICRS, frame_of, is_equatorial, to_icrs
 from skysift_tables.columns.units import declared_unit, in_unit
 from skysift_tables.errors import InputError
 
-# Best first; compared without case, punctuation or a trailing unit.
+# In order of preference. Names are compared without letter case, punctuation or a trailing unit.
 NAME_PAIRS = [
     ("ra", "dec"),
     ("radeg", "dedeg"),
@@ -53,27 +53,28 @@ NOT_A_POSITION = {
 }
 CDS_RA, CDS_DEC = ("RAh", "RAm", "RAs"), ("DE-", "DEd", "DEm", "DEs")
 COARSE_ARCSEC = 3.0
-"""A position is coarse if the last digit of each coordinate is worth more than this."""
+"""A position is coarse if one step in the last digit of both coordinates is larger than this."""
 
 
 @dataclass(frozen=True)
 class Positions:
-    """The columns that hold each coordinate: one, or the parts that CDS tables split it into.
+    """The names of the columns that hold RA and Dec.
 
-    Where both name the same column, it holds the two side by side, as SIMBAD writes them.
+    Each is one column, or the several parts that CDS tables split it into. If both name the same column, that
+    column holds the two coordinates side by side, as SIMBAD writes them.
     """
 
     ra: tuple[str, ...]
     dec: tuple[str, ...]
 
     def read(self, table: pa.Table, place: str, missing: Sequence[float | str] = ()) -> dict[str, np.ndarray]:
-        """`ra` and `dec` in ICRS degrees."""
+        """Return the arrays `ra` and `dec` in ICRS degrees. `place` names the table in errors."""
         return self.read_with_coarse(table, place, missing)[0]
 
     def read_with_coarse(
         self, table: pa.Table, place: str, missing: Sequence[float | str] = (), radius: float = 0
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """As `read`, and which rows are written too coarsely to pick out a star within `radius` arcsec."""
+        """Like `read`, but also return which rows have too few digits to locate a star to `radius` arcsec."""
         for name in {*self.ra, *self.dec} if missing else ():
             cells = without_markers(table[name], missing)
             table = table.set_column(table.column_names.index(name), table.field(name), cells)
@@ -91,7 +92,7 @@ class Positions:
         return {"ra": np.where(ra < 0, ra + 360, ra), "dec": dec}, coarse & np.isfinite(ra + dec)
 
     def frame(self, schema: pa.Schema) -> str:
-        """Such as `icrs`, `fk4:B1950` or `galactic`."""
+        """Return the coordinate frame of the columns, such as `icrs`, `fk4:B1950` or `galactic`."""
         return frame_of(schema.field(self.ra[0]))
 
     def _angles(self, table: pa.Table, equatorial: bool, place: str) -> tuple[Angles, Angles]:
@@ -112,19 +113,19 @@ class Positions:
         # Galactic coordinates are often rounded, as they only say what part of the sky a star is in.
         if first is None or (not equatorial and ra_unit in ("", "deg")):
             first = from_text(ra, in_hours, ra_place)
-            # Read as text too, for the number of its digits.
+            # Read the latitude as text too, so that its digits can be counted.
             second = None if dec_unit in ("", "deg") else second
         return first, second or from_text(dec, False, dec_place)
 
 
 def _units(ra: pa.Field, dec: pa.Field) -> tuple[str, str]:
-    # `ra_h` is in hours, unless it stands beside `dec_h`: then both were measured in the H band.
+    # `ra_h` is in hours, unless there is also a `dec_h`. Then the suffix means the H band.
     in_names = ("rad",) if declared_unit(dec, ("h",)) == "h" else ("rad", "h")
     return declared_unit(ra, in_names), declared_unit(dec, in_names)
 
 
 def _decimal(column: pa.ChunkedArray, unit: str, place: str) -> Angles | None:
-    """None unless every cell is a number."""
+    """Read a column of decimal angles. Return None if any cell is not a number."""
     try:
         values = numbers(column, place)
     except InputError:
@@ -133,7 +134,11 @@ def _decimal(column: pa.ChunkedArray, unit: str, place: str) -> Angles | None:
 
 
 def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None = None) -> Positions | None:
-    """The named columns, or else those found by the first of several ways, the surest first."""
+    """Return the columns that hold a catalogue's positions, or None if none are found.
+
+    If `ra` or `dec` names a column, it must exist. Otherwise the search tries, in order: the usual names, the
+    CDS sexagesimal parts, UCDs, any matching pair of names, SIMBAD's single column and Galactic coordinates.
+    """
     if ra or dec:
         return Positions((catalogue.require(ra or "ra"),), (catalogue.require(dec or "dec"),))
     schema = catalogue.schema
@@ -143,7 +148,7 @@ def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None 
     pair = (
         pair
         or _by_ucd(schema, "pos.eq.ra", "pos.eq.dec")
-        or _by_twin_names(schema)
+        or _by_matching_names(schema)
         or _as_simbad_writes(schema)
         or _galactic(schema)
     )
@@ -151,9 +156,10 @@ def find_positions(catalogue: Catalogue, ra: str | None = None, dec: str | None 
 
 
 def _by_usual_name(schema: pa.Schema) -> tuple[str, str] | None:
-    # A leading underscore marks what a service computed or was asked, such as a cone's centre.
+    # A leading underscore marks a column that a service added, such as the centre of a cone search. Such
+    # names get the suffix "added", which is tried last.
     plain = {
-        re.sub(r"[(\[].*|[\W_]", "", name).casefold() + "added" * name.startswith("_"): name
+        re.sub(r"[(\[].*|[\W_]", "", name).casefold() + ("added" if name.startswith("_") else ""): name
         for name in reversed(schema.names)
     }
     for suffix in ("", "1", "x", "obs", "added"):
@@ -170,8 +176,8 @@ def _by_ucd(schema: pa.Schema, *ucds: str) -> tuple[str, str] | None:
     return (first, second) if first and second else None
 
 
-def _by_twin_names(schema: pa.Schema) -> tuple[str, str] | None:
-    """Any RA beside a Dec that is named alike, such as `gaia.ra` or `RAB1950`. One in ICRS comes first."""
+def _by_matching_names(schema: pa.Schema) -> tuple[str, str] | None:
+    """Find names that differ only in RA and Dec, such as `gaia.ra` and `gaia.dec`. ICRS is preferred."""
     by_words = {_words(field.name): field for field in schema}
     pairs = [
         (field, by_words[twin])
@@ -190,7 +196,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _as_simbad_writes(schema: pa.Schema) -> tuple[str, str] | None:
-    """Both coordinates in one column. A plain `coord1` beside a plain `coord2` holds only one."""
+    """Find a column such as `coord1` that holds both coordinates. It does not if there is a `coord2`."""
     fields = [field for field in schema if re.match(r"(?i)coord\d($|[\W_])", field.name)]
     if not fields or "coord2" in (field.name.casefold() for field in fields):
         return None

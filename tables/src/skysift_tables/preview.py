@@ -1,4 +1,4 @@
-"""A layout for a table of which nothing has been said, so that all its columns can be shown."""
+"""Builds a layout that shows every column of a table, for when the user has named none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,11 @@ MOST_ELEMENTS_SHOWN = 10
 
 
 def with_every_column(layout: Layout, catalogue: Catalogue) -> Layout:
-    """The layout with the remaining columns added: as measurements where they hold numbers, else as text."""
+    """Return `layout` with the catalogue's remaining columns added.
+
+    Columns of numbers become measurements, and the rest are kept as they are. An array column contributes its
+    first ten elements.
+    """
     taken = set(layout.columns)
     rest = [name for name in dict.fromkeys(catalogue.schema.names) if name not in taken]
     shown, notes = dict[str, pa.ChunkedArray](), []

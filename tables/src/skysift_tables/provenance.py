@@ -1,4 +1,4 @@
-"""Describes the inputs of a result, and recognises the tables that Skysift wrote by such records."""
+"""Records the inputs of a result, and recognises the tables that Skysift wrote by their provenance."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,10 @@ MRT_HEADING = re.compile(rb"Title: .*\sAuthors: Skysift\s", re.DOTALL)
 
 
 def has_provenance(path: Path, key: str) -> bool:
-    """Whether a table records this key. An MRT has room only for its authors, and a CSV for nothing."""
+    """Whether the provenance that Skysift stored in a table file contains `key`.
+
+    An MRT stores none, so it passes if it names Skysift as its author. A CSV never passes.
+    """
     with path.open("rb") as file:
         if MRT_HEADING.match(file.read(200)):
             return True
@@ -21,7 +24,7 @@ def has_provenance(path: Path, key: str) -> bool:
 
 
 def describe_inputs(inputs: Sequence[Input]) -> list[dict[str, str]]:
-    """The first inputs' names and, for files, their SHA-256."""
+    """Return the `name` of each of the first 100 inputs and, for a file, its `sha256`."""
     described = []
     for one in inputs[:MOST_HASHED_FILES]:
         described.append({"name": name_of(one)})

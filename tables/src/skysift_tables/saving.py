@@ -1,4 +1,4 @@
-"""Writes a table in the format its extension names, with units, UCDs and provenance where it has room."""
+"""Writes a table in the format its extension names, with units, UCDs and provenance if that allows them."""
 
 import json
 import re
@@ -27,6 +27,7 @@ MOST_ROWS = dict.fromkeys([".vot", ".votable", ".xml", ".mrt"], 2_000_000)
 
 
 def check_table_output(path: Path, protected: Iterable[object] = ()) -> None:
+    """Raise `InputError` if the extension is not a table format, or if `check_output` rejects the path."""
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"{path}: the extension picks the format. Use one of {', '.join(WRITERS)}.")
     check_output(path, protected)
@@ -38,7 +39,11 @@ def write_table(
     protected: Iterable[object] = (),
     provenance: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write whole or not at all, and never over one of the `protected` inputs."""
+    """Write a table in the format that the extension of `path` names.
+
+    The write is atomic, and never replaces one of the `protected` inputs. `provenance` is stored as JSON in
+    the formats that have metadata.
+    """
     write_chunks(lambda: [table], path, protected, provenance)
 
 
@@ -48,7 +53,10 @@ def write_chunks(
     protected: Iterable[object] = (),
     provenance: Mapping[str, Any] | None = None,
 ) -> None:
-    """As `write_table`, for a table larger than memory."""
+    """Like `write_table`, for a table larger than memory.
+
+    `chunks` is a function that returns one or more tables with the same columns. It may be called twice.
+    """
     path = Path(path)
     check_table_output(path, protected)
 
@@ -56,7 +64,7 @@ def write_chunks(
         rows = 0
         for table in chunks():
             check_row_count(path, rows := rows + len(table))
-            # Any other metadata describes the file that the rows came from.
+            # Keep only the provenance. Any other metadata describes the file that the rows came from.
             record = json.dumps(provenance) if provenance else note_of(table.schema, PROVENANCE_KEY.decode())
             yield table.replace_schema_metadata({PROVENANCE_KEY: record} if record else None)
 
@@ -65,19 +73,19 @@ def write_chunks(
 
 
 def has_row_limit(path: Path) -> bool:
-    """Whether the format that the extension names can hold only so many rows."""
+    """Whether the format that the extension names has a limit on its number of rows."""
     return path.suffix.lower() in MOST_ROWS
 
 
 def check_row_count(path: Path, rows: int) -> None:
-    """Refuse more rows than the format can hold."""
+    """Raise `InputError` if `rows` exceeds the limit of the format that the extension names."""
     if rows > (most := MOST_ROWS.get(path.suffix.lower(), rows)):
         raise InputError(f"{path}: over {most:,} rows, the limit for this format. Write .parquet or .fits.")
 
 
 def as_spreadsheet_text(table: pa.Table) -> pa.Table:
-    """With an apostrophe before text that a spreadsheet would run as a formula. Reading removes it."""
-    # Text that looks guarded already is guarded again, so that it keeps its own apostrophe.
+    """Put an apostrophe before text that a spreadsheet would run as a formula. The CSV reader removes it."""
+    # Text that already has such an apostrophe gets a second, so that its own survives reading.
     formula = r"^([=@\t\r]|[+\-].*[^\d\s.:eE+\-]|'+[=+\-@\t\r])"
     for at, field in enumerate(table.schema):
         if pa.types.is_string(field.type):
@@ -88,9 +96,9 @@ def as_spreadsheet_text(table: pa.Table) -> pa.Table:
 def _write_parquet(chunks: Chunks, path: Path) -> None:
     tables = iter(chunks())
     first = next(tables)
-    # Measurements and ids seldom repeat, and trying a dictionary on them doubles the time.
-    words = [field.name for field in first.schema if pa.types.is_string(field.type)]
-    with pq.ParquetWriter(path, first.schema, use_dictionary=words) as writer:
+    # Dictionary-encode only text. Measurements and ids seldom repeat, and trying it on them doubles the time.
+    text_columns = [field.name for field in first.schema if pa.types.is_string(field.type)]
+    with pq.ParquetWriter(path, first.schema, use_dictionary=text_columns) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
@@ -104,7 +112,7 @@ def _write_csv(chunks: Chunks, path: Path) -> None:
 
 
 def _delimited_cells(table: pa.Table, place: str) -> pa.Table:
-    """An array is written as JSON."""
+    """Convert the columns to types that CSV can hold. Arrays become JSON."""
     table = plain_table(table, place)
     for at, field in enumerate(table.schema):
         if is_list(field.type):

@@ -1,6 +1,6 @@
-"""The one sky matcher: a KD-tree on unit vectors, so that RA = 0 and the poles need no care.
+"""Matches positions on the sky with a KD-tree of unit vectors, so RA = 0 and the poles are not special.
 
-Most searches find nothing, so a map of the occupied sky turns them away before any trigonometry.
+Most searches find nothing, so a coarse map of the occupied sky rejects them before any trigonometry.
 """
 
 from functools import cached_property
@@ -22,22 +22,22 @@ BLOCK_ROWS = 2**15
 
 
 def unit_vectors(positions: np.ndarray) -> np.ndarray:
-    """From rows of RA and Dec in degrees."""
+    """Convert rows of RA and Dec in degrees to Cartesian unit vectors."""
     ra, dec = np.radians(positions).T
-    ring = np.cos(dec)
-    return np.column_stack([ring * np.cos(ra), ring * np.sin(ra), np.sin(dec)])
+    cos_dec = np.cos(dec)
+    return np.column_stack([cos_dec * np.cos(ra), cos_dec * np.sin(ra), np.sin(dec)])
 
 
 def separation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Arcseconds between paired positions."""
+    """Return the angle in arcseconds between corresponding rows of two arrays of RA and Dec in degrees."""
     return _arcsec(np.linalg.norm(unit_vectors(first) - unit_vectors(second), axis=1))
 
 
 class SkyIndex:
-    """Positions to search among. Those that are NaN match nothing."""
+    """An index for searches by position, built from rows of RA and Dec in degrees. NaN matches nothing."""
 
     def __init__(self, positions: np.ndarray) -> None:
-        self._rows = _along_the_sky(positions, np.flatnonzero(_known(positions)))
+        self._rows = _sorted_by_patch(positions, np.flatnonzero(_known(positions)))
         self._positions = positions.take(self._rows, axis=0)
         self._footprints: dict[float, _Footprint] = {}
         self._searches = 0
@@ -53,7 +53,10 @@ class SkyIndex:
         return KDTree(self._vectors, leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def within_reach(self, positions: np.ndarray, radius: float) -> np.ndarray:
-        """A quick first cut: true for each position with a row within `radius` arcsec, and a few more."""
+        """Return which positions may have an indexed row within `radius` arcsec.
+
+        This is a fast prefilter. It misses no match, but has some false positives.
+        """
         if radius > WIDEST_MAPPED_ARCSEC:
             return _known(positions)
         if radius not in self._footprints:
@@ -66,43 +69,45 @@ class SkyIndex:
         return rows[:, 0], distance[:, 0]
 
     def neighbours(self, positions: np.ndarray, radius: float, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `nearest`, with a column for each of the `count` nearest rows."""
+        """Like `nearest`, but with one column for each of the `count` nearest rows."""
         rows, distance = np.full((len(positions), count), -1), np.full((len(positions), count), np.nan)
         self._searches += len(positions)
-        # Mapping a row costs about what the map saves on a search.
+        # Adding a row to the map costs about as much as the map saves on one search, so it is used only once
+        # there have been more searches than rows.
         worth_mapping = self._searches > len(self._rows)
         possible = self.within_reach(positions, radius) if worth_mapping else _known(positions)
-        asked = _along_the_sky(positions, np.flatnonzero(possible))
-        if not len(asked):
+        queries = _sorted_by_patch(positions, np.flatnonzero(possible))
+        if not len(queries):
             return rows, distance
         chord, found = self._tree.query(
-            unit_vectors(positions.take(asked, axis=0)),
+            unit_vectors(positions.take(queries, axis=0)),
             range(1, count + 1),
             distance_upper_bound=_chord(radius),
-            workers=available_cores() if len(asked) > BLOCK_ROWS else 1,
+            workers=available_cores() if len(queries) > BLOCK_ROWS else 1,
         )
         hit, rank = np.nonzero(np.isfinite(chord))
-        rows[asked[hit], rank] = self._rows[found[hit, rank]]
-        distance[asked[hit], rank] = _arcsec(chord[hit, rank])
+        rows[queries[hit], rank] = self._rows[found[hit, rank]]
+        distance[queries[hit], rank] = _arcsec(chord[hit, rank])
         return rows, distance
 
     def pairs(self, radius: float) -> np.ndarray:
-        """Every pair of its own rows within `radius` arcsec, the lower row first."""
+        """Return every pair of indexed rows within `radius` arcsec, with the lower row number first."""
         return np.sort(self._rows[self._tree.query_pairs(_chord(radius), output_type="ndarray")], axis=1)
 
 
 class _Footprint:
-    """The cells of an RA-Dec grid that lie near any of some positions, hashed into one array of marks.
+    """A hash table that marks the cells of an RA-Dec grid within `radius` arcsec of the given positions.
 
-    Cells narrow towards the poles, so the polar caps count as covered.
+    Cells become narrow towards the poles, so the polar caps always count as covered.
     """
 
     def __init__(self, positions: np.ndarray, radius: float) -> None:
-        # The padding is for rounding, and keeps the grid finite.
+        # The padding allows for rounding, and stops the cells from having zero size.
         dec_reach = (radius + 0.01) / 3600
         ra_reach = np.degrees(np.arcsin(np.sin(np.radians(dec_reach)) / np.cos(np.radians(POLAR_DEGREES))))
-        # A cell is no narrower than a star's reach, whose corners therefore find every cell it touches.
-        self.cells_round = 2 ** int(np.log2(180 / ra_reach))
+        # A cell is at least as wide as the search box around a star, so marking the box's four corners marks
+        # every cell that it overlaps.
+        self.cells_per_circle = 2 ** int(np.log2(180 / ra_reach))
         self.bits = min(len(positions).bit_length() + 5, 27)
         self.marks = np.zeros(2**self.bits, bool)
         for start in range(0, len(positions), BLOCK_ROWS):
@@ -120,8 +125,10 @@ class _Footprint:
 
     def _slots(self, ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
-            column, row = (np.floor(angle * (self.cells_round / 360)).astype(np.int64) for angle in (ra, dec))
-        cell = (row * self.cells_round + (column & (self.cells_round - 1))).view(np.uint64)
+            column, row = (
+                np.floor(angle * (self.cells_per_circle / 360)).astype(np.int64) for angle in (ra, dec)
+            )
+        cell = (row * self.cells_per_circle + (column & (self.cells_per_circle - 1))).view(np.uint64)
         # Fibonacci hashing: the top bits of the product with 2**64 over the golden ratio.
         return ((cell * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - self.bits)).view(np.int64)
 
@@ -130,8 +137,8 @@ def _known(positions: np.ndarray) -> np.ndarray:
     return np.isfinite(positions[:, 0]) & np.isfinite(positions[:, 1])
 
 
-def _along_the_sky(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The rows ordered patch by patch, which a tree builds from and searches several times faster."""
+def _sorted_by_patch(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Sort `rows` by one-degree patch of sky. A KD-tree is built and searched several times faster then."""
     ra, dec = positions.take(rows, axis=0).T
     patch = (dec + 90).astype(np.uint16) * np.uint16(360) + ra.astype(np.int16).view(np.uint16)
     return rows[np.argsort(patch, kind="stable")]

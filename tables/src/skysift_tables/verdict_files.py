@@ -1,4 +1,4 @@
-"""Finds the column that says which of a list's objects were confirmed. A verdict is 1, 0 or NaN for none."""
+"""Reads the column that says which objects of a list were confirmed: 1 for yes, 0 for no, NaN for unknown."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from skysift_tables.opening import open_catalogues
 
 
 def read_verdict_column(one: Input) -> np.ndarray:
-    """The verdict on each row of a verdict file, from its column `confirmed` or else `label`."""
+    """Return each row's verdict (1, 0 or NaN) from the column `confirmed`, or else from `label`."""
     verdicts = []
     for catalogue in open_catalogues([one]):
         column = catalogue.find("confirmed", "label") or catalogue.require("confirmed")
@@ -23,12 +23,15 @@ def read_verdict_column(one: Input) -> np.ndarray:
 
 
 def is_verdict_file(one: Input) -> bool:
-    """Whether a list of objects has verdicts, or only names them."""
+    """Whether a list of objects has a column of verdicts, as opposed to only naming the objects."""
     return any(map(_has_verdicts, open_catalogues([one])))
 
 
 def unconfirmed_rows(inputs: Sequence[Input], table: str | None) -> np.ndarray | None:
-    """The rows that a column `confirmed` rejects or leaves open. None if no table has that column."""
+    """Return a mask of the rows that the column `confirmed` rejects or leaves undecided.
+
+    The rows of a table without that column count as confirmed. Returns None if no table has it.
+    """
     catalogues = list(open_catalogues(inputs, table))
     if not any(one.find("confirmed") for one in catalogues):
         return None
@@ -44,7 +47,7 @@ def _confirmed_in(catalogue: Catalogue) -> np.ndarray:
 def _has_verdicts(catalogue: Catalogue) -> bool:
     if catalogue.find("confirmed"):
         return True
-    # A column `label` may as well hold class names, or captions for a plot.
+    # A column `label` could instead hold class names, or captions for a plot.
     if not (column := catalogue.find("label")):
         return False
     try:

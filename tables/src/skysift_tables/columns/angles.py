@@ -1,4 +1,4 @@
-"""Coordinates as they are written: decimal or sexagesimal, in a column each or both in one."""
+"""Parses decimal or sexagesimal coordinates, whether in separate columns or both in one."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from skysift_tables.columns.cells import Column, numbers, text
 from skysift_tables.errors import InputError
 
-# The minutes and seconds are left out of a coarse position.
+# Hours or degrees, then minutes, then seconds. A coarse position may leave out the seconds.
 SEXAGESIMAL = (
     r"^(?P<sign>[+-]?)\s*(?P<whole>\d{1,3})[\s:hd°]+(?P<minutes>\d{1,2}(?:\.\d*)?)"
     r"(?:[\s:m'\x{2032}]+(?P<seconds>\d{1,2}(?:\.\d*)?))?[sm'\"\x{2032}\x{2033}]*$"
@@ -22,7 +22,7 @@ UNSIGNED_PAIR = r"^([^\s,;]+|\S+\s+\S+\s+[^\s,;]+)[\s,;]+(\d\S*|\d+\s+\d+\s+\S+)
 class Angles:
     degrees: np.ndarray
     step: np.ndarray
-    """What the last digit written is worth, in arcseconds; 0 where that cannot be told."""
+    """The size of one step in the last digit written, in arcseconds. It is 0 where that is unknown."""
 
 
 def split_pair(column: Column, place: str) -> tuple[pa.Array, pa.Array]:
@@ -44,19 +44,22 @@ def split_pair(column: Column, place: str) -> tuple[pa.Array, pa.Array]:
 
 
 def from_text(column: Column, in_hours: bool, place: str) -> Angles:
-    """Decimal degrees, or sexagesimal cells, whose first part is `in_hours` unless marked as degrees."""
+    """Parse decimal degrees or sexagesimal text.
+
+    With `in_hours`, the first part of a sexagesimal cell is in hours, unless it is marked as degrees.
+    """
     cells = _with_plain_minus(text(column, place))
     parts = pc.extract_regex(cells, SEXAGESIMAL)
     others = pc.if_else(parts.is_null(), cells, None)
-    # Among hours, a lone number could be hours or degrees.
+    # In a column of sexagesimal hours, a plain number could be either hours or degrees.
     if in_hours and parts.null_count < len(cells) and others.null_count < len(cells):
         odd = others.drop_null()[0].as_py()
         raise InputError(f"{place}: {odd!r} stands among sexagesimal positions. Use one form.")
     sign, whole, minutes, seconds = parts.flatten()
-    per_whole = np.where(_marked_as_degrees(cells), 1, 15) if in_hours else 1
-    sexagesimal = from_parts(sign, [whole, minutes, seconds], per_whole, place)
+    degrees_per_unit = np.where(_marked_as_degrees(cells), 1, 15) if in_hours else 1
+    sexagesimal = from_parts(sign, [whole, minutes, seconds], degrees_per_unit, place)
     has_seconds = pc.utf8_length(seconds).fill_null(0).to_numpy() > 0
-    step = per_whole * np.where(has_seconds, _last_digit(seconds), 60 * _last_digit(minutes))
+    step = degrees_per_unit * np.where(has_seconds, _last_digit(seconds), 60 * _last_digit(minutes))
     is_decimal = others.is_valid().to_numpy(zero_copy_only=False)
     return Angles(
         np.where(is_decimal, numbers(others, place), sexagesimal.degrees),
@@ -64,17 +67,17 @@ def from_text(column: Column, in_hours: bool, place: str) -> Angles:
     )
 
 
-def from_parts(sign: Column, parts: list[Column], per_whole: np.ndarray | int, place: str) -> Angles:
-    """From whole units of `per_whole` degrees, minutes and seconds."""
+def from_parts(sign: Column, parts: list[Column], degrees_per_unit: np.ndarray | int, place: str) -> Angles:
+    """Combine sexagesimal parts. `degrees_per_unit` is 15 if the first is in hours, and 1 for degrees."""
     whole, minutes, seconds = (numbers(part, place) for part in parts)
-    size = per_whole * (whole + minutes / 60 + np.nan_to_num(seconds) / 3600)
-    step = np.where(np.isnan(seconds) & (minutes % 1 == 0), 60 * per_whole, 0)
+    size = degrees_per_unit * (whole + minutes / 60 + np.nan_to_num(seconds) / 3600)
+    step = np.where(np.isnan(seconds) & (minutes % 1 == 0), 60 * degrees_per_unit, 0)
     negative = pc.is_in(text(sign, place), pa.array(["-", "\N{MINUS SIGN}"])).to_numpy(zero_copy_only=False)
     return Angles(np.where(negative, -size, size), step)
 
 
 def _last_digit(cells: pa.Array) -> np.ndarray:
-    """0.01 for `12.34`, and 1 for `12`."""
+    """Return the place value of each cell's last digit: 0.01 for `12.34`, and 1 for `12`."""
     point = pc.find_substring(cells, ".").fill_null(-1).to_numpy()
     length = pc.utf8_length(cells).fill_null(0).to_numpy()
     return 10.0 ** np.where(point < 0, 0, point + 1 - length)

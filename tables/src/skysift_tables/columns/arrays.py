@@ -11,20 +11,20 @@ from skysift_tables.errors import InputError
 
 
 def split_element(name: str) -> tuple[str, int] | None:
-    """`mag` and 2, from `mag[2]`."""
+    """Split a name such as `mag[2]` into `mag` and 2. Return None for any other name."""
     found = re.fullmatch(r"(.+)\[(\d{1,9})\]", name)
     return (found[1], int(found[2])) if found else None
 
 
 def element(arrays: pa.ChunkedArray, index: int) -> pa.ChunkedArray:
-    """Blank in the rows whose array is too short."""
+    """Return element `index` of each row's array, or null where the array is too short."""
     sizes = lengths_of(arrays)
     starts = np.cumsum(sizes) - sizes
     return pc.list_flatten(arrays).take(pa.array(starts + index, mask=sizes <= index))
 
 
 def require_element(arrays: pa.ChunkedArray, index: int, name: str, place: str) -> None:
-    """Refuse an index beyond arrays that are all of one length, as when the user counts from 1."""
+    """Raise `InputError` if all arrays have one length and `index` is beyond it, as when counting from 1."""
     sizes = np.setdiff1d(lengths_of(arrays), [0])
     if len(sizes) == 1 and index >= sizes[0]:
         raise InputError(
@@ -34,11 +34,11 @@ def require_element(arrays: pa.ChunkedArray, index: int, name: str, place: str) 
 
 
 def require_single_values(type: pa.DataType, place: str) -> None:
-    """`place` ends with the column's name."""
+    """Raise `InputError` if the column holds arrays or structs. `place` must end with the column's name."""
     if is_list(type):
         raise InputError(
             f"{place}: holds an array in each row, where one value is needed. Name another column, "
             f"or one element, such as {place.rpartition(': ')[2]}[0] for the first."
         )
     if pa.types.is_nested(type):
-        raise InputError(f"{place}: holds {type}, not one value a row. Name another column.")
+        raise InputError(f"{place}: holds {type}, not a single value in each row. Name another column.")

@@ -26,16 +26,19 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def text(column: Column, place: str = "The column") -> pa.Array:
-    """Trimmed strings, null where blank."""
+    """Read a column as strings without surrounding whitespace. Blanks such as "", "nan" and "--" become null.
+
+    `place` names the column in errors.
+    """
     require_single_values(column.type, place)
-    cells = _whole(column)
+    cells = _combined(column)
     is_bytes = pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type)
     cells = pc.utf8_trim_whitespace(decoded_cells(cells) if is_bytes else cells.cast(pa.string()))
     return _blank_out(_without_bytes_quotes(cells), BLANKS)
 
 
 def _without_bytes_quotes(cells: pa.Array) -> pa.Array:
-    """pandas writes the text of a FITS table as Python's bytes, `b'HD 4539'`."""
+    """Undo the bytes literals, such as `b'HD 4539'`, that pandas writes for the text of a FITS table."""
     if not pc.any(pc.starts_with(cells, "b")).as_py():
         return cells
     inner = pc.replace_substring_regex(cells, PYTHON_BYTES, r"\1\2")
@@ -50,8 +53,11 @@ def _unescaped(cell: str) -> str:
 
 
 def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> np.ndarray:
-    """Float64, NaN where blank, infinite, -999, -9999 or one of `missing`."""
-    column, (words, values_missing) = _whole(column), _words_and_numbers(missing)
+    """Read a column as float64, with NaN where a cell is blank, infinite, -999, -9999 or one of `missing`.
+
+    Any other text that is not a number raises an `InputError` that begins with `place`.
+    """
+    column, (words, values_missing) = _combined(column), _words_and_numbers(missing)
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         column = _parse(column, place, words)
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False, writable=True)
@@ -67,10 +73,11 @@ def numbers(column: Column, place: str, missing: Sequence[float | str] = ()) -> 
 def magnitudes(
     column: Column, place: str, missing: Sequence[float | str] = (), large: bool | None = None
 ) -> np.ndarray:
-    """As `numbers`, and NaN too for runs of nines (99, -99.99, 999.9) and fill values such as 1e20.
+    """Like `numbers`, but runs of nines (99, -99.99, 999.9) and fill values such as 1e20 also become NaN.
 
-    In a quantity that is no magnitude, such as a temperature, 9999 is a value, and only the negative
-    runs are markers. Unless `large` says, it is one if most of its other values are 99 or more.
+    `large` means that the quantity normally has large values, as a temperature does. Then 9999 is a real
+    value, and only negative runs of nines are markers. If `large` is None, it is taken to be true when most
+    of the other values are 99 or more.
     """
     values = numbers(column, place, missing)
     suspect = np.flatnonzero(np.abs(values) >= 99)
@@ -86,8 +93,11 @@ def magnitudes(
 
 
 def without_markers(column: Column, missing: Sequence[float | str]) -> pa.Array:
-    """Labels, targets or positions, blank at each stated marker but 0 and 1, which are real values there."""
-    column, (words, values) = _whole(column), _words_and_numbers(missing)
+    """Set cells that equal one of `missing` to null, in a column of labels, targets or positions.
+
+    The markers 0 and 1 are ignored, because they are real values in such columns.
+    """
+    column, (words, values) = _combined(column), _words_and_numbers(missing)
     if not missing or pa.types.is_nested(column.type):
         return column
     cells = text(column)
@@ -120,11 +130,12 @@ def _parse(column: pa.Array, place: str, missing: list[str]) -> pa.Array:
 
 
 def identifiers(column: Column, place: str, multiple_of: int | None = None) -> pa.Array:
-    """Int64 where every id is a plain integer, else text. Ids that have lost digits are refused.
+    """Read a column of ids: as int64 if every id is a plain integer, and otherwise as text.
 
-    `multiple_of` is a power of two that divides a survey's ids. It lets fewer rows show the damage.
+    Ids that have lost digits raise an `InputError` that begins with `place`. `multiple_of` is a power of two
+    that divides all of a survey's ids. Giving it lets rounding be detected from fewer rows.
     """
-    column = _whole(column)
+    column = _combined(column)
     if pa.types.is_floating(column.type):
         exact_below = 2.0 ** (53 if column.type == pa.float64() else 24)
         if large := _first(column, pc.greater_equal(pc.abs(column), exact_below)):
@@ -134,9 +145,10 @@ def identifiers(column: Column, place: str, multiple_of: int | None = None) -> p
             column = column.cast(pa.int64())
     if not pa.types.is_signed_integer(column.type):
         column = written_out(text(column, place), place)
-        # pandas writes whole numbers as 123.0 beside a blank; up to 15 digits, none is lost.
+        # pandas writes integers as 123.0 if the column has a blank. Up to 15 digits, that loses nothing.
         if pc.all(pc.match_substring_regex(column, r"^\d{1,15}\.0$")).as_py():
             column = pc.utf8_slice_codeunits(column, 0, -2)
+        # Match integers that have no leading zeros and safely fit in int64.
         plain = pc.match_substring_regex(column, r"^(0|-?[1-9]\d{0,17}|[1-8]\d{18}|9[01]\d{17})$")
         if not pc.all(plain, min_count=0).as_py():
             refuse_rounded(column, place)
@@ -148,7 +160,7 @@ def identifiers(column: Column, place: str, multiple_of: int | None = None) -> p
     return ids
 
 
-def _whole(column: Column) -> pa.Array:
+def _combined(column: Column) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 

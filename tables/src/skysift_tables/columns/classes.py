@@ -17,13 +17,14 @@ MARKER = re.compile(r"[?.*_-]+|-9|-?99+(\.9+)?")
 MOST_CLASSES = 100
 LONGEST_CLASS_NAME = 56
 TWO_CLASSES = ("negative", "positive")
+"""The class names of a binary problem, in the order of their indices 0 and 1."""
 
 
 def classes_of(column: Column, positive: Sequence[str], place: str) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's class as an index, NaN where blank, and the names of the classes.
+    """Read a column of labels. Return each row's class index (NaN where blank) and the class names.
 
-    Letter case and a trailing `.0` make no difference. With yes and no, or with `positive` naming the
-    classes to search for, the two classes are `negative` and `positive`.
+    Letter case and a trailing `.0` are ignored. If the labels mean yes and no, or if `positive` names the
+    classes to search for, the classes are `TWO_CLASSES`. `place` names the column in errors.
     """
     encoded = pc.dictionary_encode(text(column, place))
     spellings = encoded.dictionary.to_pylist()
@@ -71,7 +72,7 @@ def _check_class_names(names: Mapping[str, str], place: str) -> None:
         raise InputError(f"{place}: the only classes are {' and '.join(sorted(names.values()))}. {cure}.")
     if len(names) > MOST_CLASSES:
         raise InputError(
-            f"{place}: {len(names)} classes, over {MOST_CLASSES}. For a quantity use data.target."
+            f"{place}: {len(names)} classes, over {MOST_CLASSES}. For a numeric quantity, use data.target."
         )
     for name in names.values():
         if len(name.encode("unicode_escape")) > LONGEST_CLASS_NAME:
@@ -82,7 +83,7 @@ def _likely_marker(keys: Collection[str]) -> str | None:
     """The label that more likely means "not classified" than a class."""
     if len(keys) > MOST_CLASSES:
         return None
-    # Among classes that are numbered up to it, 99 is one more.
+    # If there is a class 98, then 99 is probably a real class too.
     markers = [key for key in keys if MARKER.fullmatch(key) and "98" not in keys]
     for pair in TRUTH_PAIRS:
         if pair <= set(keys):

@@ -1,4 +1,4 @@
-"""Between astropy and Arrow tables, keeping masks, arrays, units, UCDs and coordinate frames."""
+"""Converts between astropy and Arrow tables, keeping masks, arrays, units, UCDs and coordinate frames."""
 
 import json
 from collections.abc import Iterator
@@ -19,26 +19,28 @@ PROVENANCE_KEY = b"skysift"
 
 
 def described(name: str, type: pa.DataType, description: str = "", unit: str = "", ucd: str = "") -> pa.Field:
+    """Return an Arrow field with a description, a unit and a UCD, which the table writers store."""
     return with_notes(pa.field(name, type), description=description, unit=unit, ucd=ucd)
 
 
 def with_notes(field: pa.Field, **notes: str) -> pa.Field:
-    """The field with these notes in place of its own. An empty note changes nothing."""
+    """Return the field with these metadata keys set. An empty value leaves its key unchanged."""
     stated = {key.encode(): value for key, value in notes.items() if value}
     return field.with_metadata((field.metadata or {}) | stated)
 
 
 def note_of(field: pa.Field | pa.Schema, key: str) -> str:
-    """A column's `unit`, `ucd`, `description` or `frame`, or a table's `caution`; empty if it has none."""
+    """Return a column's `unit`, `ucd`, `description` or `frame`, or a table's `caution`; empty if absent."""
     return (field.metadata or {}).get(key.encode(), b"").decode()
 
 
 def unit_of(field: pa.Field) -> str:
+    """Return a column's unit as its file spells it, or an empty string."""
     return note_of(field, "unit")
 
 
 def with_shape(field: pa.Field, shape: tuple[int, ...]) -> pa.Field:
-    """A cell with several dimensions is held as one flat list, so its shape is noted beside it."""
+    """Record the shape of multidimensional cells in the metadata, because they are held as flat lists."""
     return with_notes(field, shape=json.dumps(shape)) if len(shape) > 1 else field
 
 
@@ -50,7 +52,10 @@ def shape_of(field: pa.Field) -> tuple[int, ...]:
 
 
 def from_astropy(table: "Table") -> pa.Table:
-    """An array column becomes a column of lists, and a SkyCoord becomes `name.ra` and `name.dec` in ICRS."""
+    """Convert an astropy table to Arrow, keeping masks, units, UCDs and descriptions.
+
+    An array column becomes a column of lists, and a SkyCoord becomes `name.ra` and `name.dec` in ICRS.
+    """
     fields, arrays, declared_frame = [], [], frame_in_header(table.meta)
     for column in _plain_columns(table):
         try:
@@ -100,6 +105,7 @@ def _components(name: str, column: Any) -> Iterator["Column"]:
 
 
 def to_astropy(table: pa.Table) -> "Table":
+    """Convert an Arrow table to astropy, keeping units, UCDs and descriptions. Nulls become masked."""
     from astropy.table import Table
 
     columns = [_to_column(field, cells) for field, cells in zip(table.schema, table.columns, strict=True)]

@@ -27,7 +27,10 @@ FIRST_YEAR_OF_FK5 = 1984
 
 
 def frame_named(system: str, equinox: object = None) -> str:
-    """A system that astropy lacks keeps its own name, so that it is not mistaken for ICRS."""
+    """Translate a file's name for a coordinate system into astropy's name, with any equinox.
+
+    A system that astropy lacks keeps its own name, so that it is not mistaken for ICRS.
+    """
     system = system.strip().lower()
     frame = FRAME_NAMES.get(system, system)
     if frame not in DEFAULT_EQUINOXES:
@@ -38,7 +41,7 @@ def frame_named(system: str, equinox: object = None) -> str:
 
 
 def frame_in_header(header: Mapping[str, Any], column: int | None = None) -> str:
-    """From a FITS header's keywords for the whole table, or for one column, which is numbered from 1."""
+    """Return the frame that a FITS header declares for the table, or for one `column`, counting from 1."""
     system = header.get(f"RADE{column}") or header.get("RADESYS") or header.get("RADECSYS")
     equinox = header.get(f"EQUI{column}") or header.get("EQUINOX")
     # The FITS standard's default, where only an equinox is given.
@@ -48,12 +51,12 @@ def frame_in_header(header: Mapping[str, Any], column: int | None = None) -> str
 
 
 def frame_in_words(description: str) -> str:
-    """MRT has no place for a frame, so Skysift begins the column's explanation with it."""
+    """Return the frame that starts a description. Skysift puts it there, as MRT has no field for it."""
     found = re.match(r"Frame (\w+(:[BJ][\d.]+)?): ", description)
     return found[1] if found else ""
 
 
 def _year(equinox: object) -> float | None:
-    """None for a placeholder such as 0 or -999."""
+    """Return the year of an equinox, or None for a placeholder such as 0 or -999."""
     found = re.fullmatch(r"[BJ]?([12]\d{3}(\.\d*)?)", str(equinox).strip().upper())
     return float(found[1]) if found else None

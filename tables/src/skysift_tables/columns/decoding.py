@@ -12,7 +12,7 @@ def decode_file(content: bytes) -> str:
 
 
 def decode(part: bytes) -> str:
-    """A cell or a line. The space keeps two stray bytes from passing for the start of a UTF-16 file."""
+    """Decode a cell or a line. A space is put first, so that no bytes are mistaken for a UTF-16 BOM."""
     return decode_file(b" " + part)[1:]
 
 

@@ -1,4 +1,4 @@
-r"""Text that a format cannot hold is written as Python would spell it, such as `\u03b1 Cen`, and read back.
+r"""Writes text that a format cannot hold with Python's escapes, as in `\u03b1 Cen`, and reads it back.
 
 A column with any such escape, in its cells, name or notes, says so at the end of its description. Other
 columns are read as they stand, whatever backslashes they hold.
@@ -18,7 +18,7 @@ ESCAPE = r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})"
 
 
 def escaped_text(text: str, unsafe: str) -> str:
-    """With whatever the pattern `unsafe` matches escaped, and any text that looks like an escape too."""
+    """Escape whatever the pattern `unsafe` matches, and also any text that already looks like an escape."""
     return re.sub(f"{ESCAPE}|{unsafe}", lambda found: "".join(map(_escape, found[0])), text)
 
 
@@ -68,7 +68,7 @@ def _notes(field: pa.Field) -> dict[str, str]:
 
 
 def _rewritten(cells: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:
-    """Only text that matches `pattern` passes through Python. If none does, `cells` itself is returned."""
+    """Apply `rewrite` to the cells that match `pattern`. If none does, return the same `cells` object."""
     words = elements_of(cells)
     if not pa.types.is_string(words.type):
         return cells

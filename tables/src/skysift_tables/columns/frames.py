@@ -9,7 +9,7 @@ from skysift_tables.columns.conversion import note_of
 from skysift_tables.errors import InputError
 
 ICRS = "icrs"
-# FK5 at J2000 is within 0.04 arcsec of ICRS, and archives label ICRS positions so.
+# FK5 at J2000 is within 0.04 arcsec of ICRS, and archives often label ICRS positions as FK5.
 AS_ICRS = r"icrs(:.*)?|fk5(:J?2000(\.0*)?)?"
 # The equinoxes of the older catalogues. Any other year in a name, such as Gaia's 2016, is an epoch.
 OLD_EQUINOX = r"(?<!\d)(1855|1875|1900|1950)(?!\d)"
@@ -20,9 +20,10 @@ GALACTIC_LONGITUDE = r"_?g(al(actic)?)?[ _]?lon(g|gitude)?\b"
 
 
 def frame_of(longitude: pa.Field) -> str:
-    """astropy's name for the frame, with any equinox after a colon.
+    """Return astropy's name for a column's frame, followed by a colon and the equinox if it has one.
 
-    The column's name comes first, as a file may declare one frame for positions in several.
+    A frame in the column's name takes priority, because a file may declare one frame although its columns are
+    in several.
     """
     frame = (
         _frame_in_name(longitude.name.casefold())
@@ -40,7 +41,7 @@ def is_equatorial(frame: str) -> bool:
 def to_icrs(
     longitude: np.ndarray, latitude: np.ndarray, frame: str, place: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """All in degrees."""
+    """Convert positions in `frame` to ICRS RA and Dec. All angles are in degrees."""
     if frame == ICRS:
         return longitude, latitude
     from astropy.coordinates import SkyCoord

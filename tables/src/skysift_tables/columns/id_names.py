@@ -15,15 +15,17 @@ ID_NAMES = (
     "name",
     "designation",
     "object",
-    # SIMBAD's. The name that the user typed is likelier than SIMBAD's own to be in her other files.
+    # SIMBAD's columns. The name that the user typed comes first, because it is more likely than SIMBAD's main
+    # id to appear in the user's other files.
     "typed ident",
     "typed_id",
     "user_specified_id",
     "identifier",
     "main_id",
 )
+"""The column names that are recognised as holding ids, in order of preference."""
 
 
 def has_id(names: Sequence[str]) -> bool:
-    """Whether a column of any of these names is taken for the ids."""
+    """Whether any of these column names is recognised as that of an id column."""
     return any(name.lower() in ID_NAMES or name.lower().replace(" ", "_") in ID_NAMES for name in names)

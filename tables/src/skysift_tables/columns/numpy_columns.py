@@ -1,4 +1,4 @@
-"""One column's cells between NumPy and Arrow. A mask becomes nulls, and an array in a cell becomes a list."""
+"""Converts a column between NumPy and Arrow. A mask becomes nulls, and an array in a cell becomes a list."""
 
 from math import prod
 from typing import Any
@@ -58,21 +58,21 @@ def to_arrow(column: np.ndarray) -> pa.Array:
 
 
 def _from_objects(cells: np.ndarray, blank: np.ndarray) -> pa.Array:
-    stated = cells[~blank]
-    if not any(isinstance(cell, np.ndarray | list | tuple) for cell in stated):
+    present = cells[~blank]
+    if not any(isinstance(cell, np.ndarray | list | tuple) for cell in present):
         words = [cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell) for cell in cells]
         return pa.array(words, pa.string(), mask=blank)
-    if not all(isinstance(cell, np.ndarray) for cell in stated):
+    if not all(isinstance(cell, np.ndarray) for cell in present):
         return pa.array(cells, mask=blank)
     lengths = np.zeros(len(cells), np.int64)
-    lengths[~blank] = [cell.size for cell in stated]
+    lengths[~blank] = [cell.size for cell in present]
     # An empty array is often made without a type, and would turn integers into floats.
-    filled = [cell.ravel() for cell in stated if cell.size] or [stated[0].ravel()]
+    filled = [cell.ravel() for cell in present if cell.size] or [present[0].ravel()]
     return varying_lists(to_arrow(np.ma.concatenate(filled)), lengths, blank)
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """A masked array if there are nulls. Lists of one fixed length make its second dimension."""
+    """Convert to an array, masked if there are nulls. Fixed-length lists become a second dimension."""
     cells = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
@@ -96,7 +96,7 @@ def _values_and_filler(cells: pa.Array) -> tuple[np.ndarray, Any]:
         cells = cells.cast(pa.int16()) if cells.type == pa.int8() else cells
         values = cells.fill_null(0).to_numpy(zero_copy_only=False, writable=True)
         limits = np.iinfo(values.dtype)
-        return values, limits.min or limits.max
+        return values, limits.min if limits.min < 0 else limits.max
     if is_list(cells.type):
         rows = np.split(to_numpy(elements_of(cells)), np.cumsum(lengths_of(cells)))[:-1]
         return np.fromiter(rows, object), None

@@ -25,7 +25,7 @@ def lost_digits(place: str, example: str) -> InputError:
 
 
 def written_out(cells: pa.Array, place: str) -> pa.Array:
-    """The ids with any scientific notation as plain digits. They are refused if a digit is unknown."""
+    """Rewrite ids in scientific notation as plain digits. Raise `InputError` if any digit has been lost."""
     as_a_float = f"{SCIENTIFIC}|{LONG_WITH_POINT}|{LONG_WITH_SEPARATORS}"
     suspect = pc.match_substring_regex(cells, as_a_float).fill_null(False)
     if not (spellings := cells.filter(suspect).to_pylist()):
@@ -44,7 +44,7 @@ def _exact(spelling: str, among_others: bool, place: str) -> str:
     if number % 1:
         return spelling
     digits = str(int(number))
-    # R writes a round number as 1e+05 where that is shorter, and its neighbours in full.
+    # R writes a round number as 1e+05 where that is shorter, but writes the column's other numbers in full.
     abbreviated = among_others and "e+0" in spelling and len(spelling) < len(digits)
     if int(number.as_tuple().exponent) > 0 and not abbreviated:
         raise lost_digits(place, spelling)
@@ -67,12 +67,12 @@ def refuse_rounded(ids: pa.Array, place: str, multiple_of: int | None = None) ->
 
 
 def _cut_by_spreadsheet(ids: np.ndarray) -> bool:
-    """A spreadsheet keeps 15 digits and zeroes the rest."""
+    """Whether every id has only zeros after its 15th digit, which is how a spreadsheet rounds it."""
     return not (ids % np.where(ids >= 10**18, 10**4, 10**3)).any() and len(np.unique(ids)) >= 3
 
 
 def _rounded_as_floats(ids: np.ndarray, multiple_of: int | None) -> bool:
-    """Whether a float holds every long id exactly, and that is too unlikely to be chance."""
+    """Whether every long id is exactly representable as a float64, and that is too unlikely to be chance."""
     # A float holds 53 bits. Where the survey is unknown, its ids may end in 7 zero bits, as Gaia's do.
     step = np.where(ids % multiple_of, 1, multiple_of) if multiple_of else np.full(len(ids), 2**7)
     at_risk = np.flatnonzero(ids >= step << 53)[:1000]
@@ -81,9 +81,9 @@ def _rounded_as_floats(ids: np.ndarray, multiple_of: int | None) -> bool:
     if (ids % spacing).any():
         return False
     if multiple_of:
-        # Real ids would all fit a float less than once in 2**30.
+        # The probability that real ids would all be exactly representable must be at most 2**-30.
         return bool(np.log2(spacing / step[at_risk[first]]).sum() >= 30)
-    # Some ids have more zero bits by design, as those of SDSS spectra do. But they then have few values in
-    # the next bits up, which rounding leaves random.
+    # Some ids end in more zero bits by design, as those of SDSS spectra do. The next four bits of such ids
+    # take few distinct values, whereas in rounded ids they are random.
     varied = (len(np.unique(ids[spacing == one] // one % 16)) > 8 for one in np.unique(spacing))
     return len(ids) >= 30 and any(varied)

@@ -28,7 +28,7 @@ SPELLINGS = {
     "mmag": r"m(illi)?mags?",
     "K": r"kelvin",
 }
-# A group for each unit. No letter may adjoin it, or `mag` would be found in `nanomaggies`.
+# One named group for each unit. A match may not be next to a letter, or `mag` would match in `nanomaggies`.
 ANY_SPELLING = re.compile(
     "(?<![a-z])(?:{})(?![a-z])".format("|".join(f"(?P<{unit}>{ways})" for unit, ways in SPELLINGS.items())),
     re.IGNORECASE,
@@ -37,7 +37,10 @@ NO_UNIT = {"-", "--", "---", "none", "null", "n/a", "unitless", "dimensionless",
 
 
 def declared_unit(field: pa.Field, in_names: tuple[str, ...] = ("arcsec", "mas", "uas")) -> str:
-    """A column's unit in its usual spelling, or empty. One of `in_names` may instead end the name."""
+    """Return a column's unit in its standard spelling, or an empty string.
+
+    If the column declares none, its name may end in one of the units `in_names`, as `plx_mas` does.
+    """
     # Gaia's earlier files write `Angle[deg]`, and some others add the frame.
     unit = re.sub(r"^[A-Z][A-Za-z ]{3,}\[(.*)\]$", r"\1", unit_of(field).strip(" '"))
     unit = re.sub(r"(?i)[ _]*\(?(J2000|ICRS)\)?$", "", unit)
@@ -48,7 +51,10 @@ def declared_unit(field: pa.Field, in_names: tuple[str, ...] = ("arcsec", "mas",
 
 
 def in_unit(values: np.ndarray, unit: str, wanted: str, place: str) -> np.ndarray:
-    """Values in `unit` as values in `wanted`. Where no unit is declared, they are taken to be so already."""
+    """Convert `values` from `unit` to `wanted`. If `unit` is empty, they are returned unchanged.
+
+    Raises an `InputError` that begins with `place` if the units are not convertible.
+    """
     if not unit or unit == wanted or np.isnan(values).all():
         return values
     # In a right ascension, an hour is an angle.
@@ -72,8 +78,8 @@ def _respelled(unit: str) -> str:
 
 @cache
 def _convertible_pair(unit: str, wanted: str) -> tuple[Any, Any] | None:
-    """The two as astropy's units, if one converts to the other."""
-    # A proper motion's "per year" often goes unsaid.
+    """Return both as astropy units, or None if one does not convert to the other."""
+    # Files often leave "per year" out of the unit of a proper motion.
     if wanted == "mas/yr" and unit in ("mas", "arcsec"):
         unit += "/yr"
     start, end = _parsed(unit), _parsed(wanted)

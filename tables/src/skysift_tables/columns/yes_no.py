@@ -11,7 +11,7 @@ UNSURE = {"?", "unsure", "uncertain", "unknown", "maybe"}
 
 
 def yes_or_no(cell: str, *, letters: bool = True) -> bool | None:
-    """What a word, a letter, 1 or 0 means. None for anything else."""
+    """Read a word, a letter, 1 or 0 as true or false. Return None for anything else."""
     word = cell.strip().casefold()
     try:
         return {1.0: True, 0.0: False}.get(float(word.replace(",", ".")))

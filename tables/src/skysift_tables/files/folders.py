@@ -19,7 +19,7 @@ NOTES_NAME = re.compile(
 
 
 def visible_files(folder: str | Path) -> Iterator[os.DirEntry[str]]:
-    """Every file below a folder that is not hidden, in no particular order."""
+    """Yield every file in a folder and its subfolders, in no particular order. Hidden ones are skipped."""
     with os.scandir(folder) as entries:
         for entry in entries:
             if not entry.name.startswith("."):
@@ -27,7 +27,7 @@ def visible_files(folder: str | Path) -> Iterator[os.DirEntry[str]]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The files that may be a folder's tables. Of a HATS catalogue, only the partitions."""
+    """Return the files that may be a folder's tables. For a HATS catalogue, these are only its partitions."""
     if (collection := folder / "collection.properties").is_file():
         primary = re.search(
             r"(?m)^hats_primary_table_url\s*=\s*(.*\S)", collection.read_text(encoding="utf-8")
@@ -35,14 +35,17 @@ def files_in(folder: Path) -> list[Path]:
         if not primary:
             raise InputError(f"{collection}: names no primary table. Name the catalogue's own folder.")
         folder /= Path(primary[1]).name
-    holders = [*folder.glob("Norder=*"), *folder.glob("dataset/Norder=*")] or [folder]
-    return [Path(file.path) for one in holders for file in visible_files(one)]
+    folders = [*folder.glob("Norder=*"), *folder.glob("dataset/Norder=*")] or [folder]
+    return [Path(file.path) for one in folders for file in visible_files(one)]
 
 
-def tables_among(files: Iterable[Path], holder: Path) -> tuple[list[Path], str]:
-    """The tables of a folder or a zip, `part9` before `part10`, and a caution that names its other files."""
+def tables_among(files: Iterable[Path], container: Path) -> tuple[list[Path], str]:
+    """Return the tables of a folder or a zip, and a warning that names its other files.
+
+    The tables are in natural sort order, so `part9` comes before `part10`.
+    """
     tables, others = list[Path](), list[Path]()
-    for file in sorted(files, key=_numerically):
+    for file in sorted(files, key=_natural_sort_key):
         # Excel keeps a lock file, ~$book.xlsx, beside an open workbook.
         if not file.name.startswith(("_", "~$")):
             is_table = TABLE_NAME.fullmatch(file.name) and not NOTES_NAME.fullmatch(file.name)
@@ -50,9 +53,10 @@ def tables_among(files: Iterable[Path], holder: Path) -> tuple[list[Path], str]:
     named = first_few([file.name for file in others], 10)
     if not tables:
         found = f", only {named}" if others else ""
-        raise InputError(f"{holder}: holds no file that is named like a table{found}. Name the tables.")
-    return tables, named and f"not read from {holder.name}, as they are not named like tables: {named}"
+        raise InputError(f"{container}: holds no file that is named like a table{found}. Name the tables.")
+    caution = f"not read from {container.name}, as they are not named like tables: {named}" if others else ""
+    return tables, caution
 
 
-def _numerically(path: Path) -> tuple[str, str]:
+def _natural_sort_key(path: Path) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), str(path)

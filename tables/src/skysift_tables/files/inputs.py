@@ -11,10 +11,11 @@ from skysift_tables.errors import InputError
 from skysift_tables.files.atomic_writes import matches
 
 Input: TypeAlias = Path | pa.Table
+"""A table as the user gave it: the path of a file, folder or glob pattern, or an Arrow table in memory."""
 
 
 def as_input(value: Any) -> Input:
-    """From a path, an Arrow or astropy table, or a pandas DataFrame."""
+    """Convert a path, an Arrow or astropy table, or a pandas DataFrame to an `Input`."""
     if isinstance(value, str | Path):
         return Path(value)
     if isinstance(value, pa.Table):
@@ -32,17 +33,19 @@ def as_input(value: Any) -> Input:
 
 
 def name_of(table: Input) -> str:
+    """Return the name to use for an input in messages: its file name, or "the table" if it is in memory."""
     return table.name if isinstance(table, Path) else "the table"
 
 
 def expand(path: Path) -> list[Path]:
-    """The path itself, or what it matches as a pattern, which must be something."""
+    """Return the path if it exists, or else its matches as a glob pattern. Raise `InputError` if none."""
     if not (found := matches(path)):
         raise InputError(f"{path}: no such file. Check the path.")
     return found
 
 
 def require_files(inputs: Iterable[Input]) -> None:
+    """Raise `InputError` if any path among `inputs` neither exists nor matches a file as a glob pattern."""
     for one in inputs:
         if isinstance(one, Path):
             expand(one)

@@ -1,4 +1,4 @@
-"""A command replaces only its own earlier output. Any other file in its way is the user's."""
+"""Lets a command overwrite its own earlier output, but no other file."""
 
 import hashlib
 from collections.abc import Callable
@@ -14,10 +14,11 @@ NEED_NO_RECEIPT = (".parquet", ".fits", ".fit", ".vot", ".votable", ".xml")
 
 @dataclass(frozen=True)
 class OutputKind:
-    """The files that one command writes.
+    """Recognises the files that one command writes, so that it overwrites only those.
 
-    They are recognised by their content. That cannot tell whether a text file was edited, nor who wrote a
-    CSV of the user's own columns. For those the command keeps a receipt: a hidden file with the checksum.
+    A file is normally recognised by its content. But content cannot show whether a text file was edited, or
+    who wrote a CSV of the user's own columns. For those formats the command keeps a receipt, which is a
+    hidden file that holds the output's checksum.
     """
 
     command: str
@@ -25,14 +26,15 @@ class OutputKind:
     """Whether a file with no receipt is of this kind. An `InputError` means that it is not."""
 
     def check(self, path: Path) -> None:
-        """Refuse to replace a file, unless it is empty or this command's. Call it before any work."""
+        """Raise `InputError` if `path` exists and may not be replaced. Call it before doing any work."""
         if path.exists() and not self.may_replace(path):
             raise InputError(
-                f"{path}: already exists, and is not as `skysift {self.command}` wrote it, so it is kept. "
-                "Choose another output, or rename or delete that file."
+                f"{path}: already exists, and `skysift {self.command}` did not write it or it has changed "
+                "since, so it is kept. Choose another output, or rename or delete that file."
             )
 
     def may_replace(self, path: Path) -> bool:
+        """Whether `path` is an empty file, or an earlier output of this command."""
         if not path.is_file():
             return False
         if not path.stat().st_size:
@@ -45,7 +47,7 @@ class OutputKind:
             return False
 
     def keep_receipt(self, path: Path) -> None:
-        """Call it once the file is written."""
+        """Store the file's checksum, if its format needs a receipt. Call it after writing the file."""
         if path.suffix.lower() not in NEED_NO_RECEIPT:
             with writing(self._receipt(path)) as draft:
                 draft.write_bytes(checksum(path).encode())
@@ -55,5 +57,6 @@ class OutputKind:
 
 
 def checksum(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -13,7 +13,7 @@ from skysift_tables.errors import InputError
 from skysift_tables.files.zip_members import archive_of, open_file
 
 MOST_WHOLE_BYTES = 2**32
-# Real tables pack by a factor of 3 to 30.
+# Real tables compress by a factor of 3 to 30.
 MOST_EXPANSION = 100
 ALWAYS_UNPACKED_BYTES = 2**28
 UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -37,7 +37,7 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
 
 
 def read_whole(path: Path) -> bytes:
-    """The unpacked content of a file whose format cannot be read in chunks. Too large a one is refused."""
+    """Return a file's whole decompressed content. Raise `InputError` if it exceeds `whole_limit`."""
     with open_bytes(path) as file:
         # Seeking unpacks the content without keeping it, so a refusal takes little memory.
         file.seek(whole_limit(path))
@@ -61,7 +61,7 @@ def too_large(path: Path) -> InputError:
 
 
 def _unpacker(path: Path) -> Callable[[IO[bytes]], Any] | None:
-    # By content: the Gaia archive sends gzipped files named .vot.
+    # Go by the content and not the extension, because the Gaia archive sends gzipped files named .vot.
     with open_file(path) as file:
         start = file.read(6)
     return next((unpack for signature, unpack in UNPACKERS.items() if start.startswith(signature)), None)

@@ -19,7 +19,7 @@ PACKING_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 def read_with_astropy(lines: list[str], format: str, **options: Any) -> pa.Table:
     from astropy.io import ascii
 
-    # Archives' units and headers are seldom to the letter of the standards.
+    # The units and headers in archives' files seldom follow the standards exactly, so ignore the warnings.
     with warnings.catch_warnings(action="ignore"):
         return from_astropy(ascii.read(lines, format=format, guess=False, **options))
 
@@ -53,7 +53,10 @@ def read_tdat(content: bytes) -> pa.Table:
 
 
 def sextractor_dialect(head: bytes, place: str) -> Dialect:
-    """astropy reads the header, and the first row for the length of a last vector. The rest is in chunks."""
+    """Read the header with astropy, so that the rows can be read in chunks.
+
+    astropy also needs the first row, to find the length of the last column if that is a vector.
+    """
     lines = [line for line in text_lines(head) if line.strip()]
     header = [*takewhile(lambda line: line.startswith("#"), lines)]
     fields = read_with_astropy(lines[: len(header) + 1], "sextractor").schema
@@ -62,7 +65,7 @@ def sextractor_dialect(head: bytes, place: str) -> Dialect:
 
 
 def _whole_lines(content: bytes) -> list[str]:
-    """In a table of fixed widths, a last line that was cut short would read as other numbers."""
+    """Split a fixed-width table into lines. Refuse a truncated last line, which would read wrongly."""
     lines = text_lines(content)
     if not content.endswith(b"\n") and len(lines) > 1 and len(lines[-1]) < len(lines[-2].rstrip()):
         raise ValueError("its last row is incomplete")

@@ -25,7 +25,7 @@ OBJECTS_KEY = "__serialized_columns__"
 
 
 def yaml_in_comments(comments: list[str]) -> str:
-    """From a FITS header's COMMENT cards, where a line that goes on ends in one more character."""
+    """Extract astropy's YAML from FITS COMMENT cards. A card longer than `COMMENT_WIDTH` is continued."""
     if BEGIN not in comments or END not in comments:
         return ""
     cards = comments[comments.index(BEGIN) + 1 : comments.index(END)]
@@ -33,6 +33,7 @@ def yaml_in_comments(comments: list[str]) -> str:
 
 
 def as_astropy_wrote(stored: Catalogue, yaml: str) -> Catalogue:
+    """Return the catalogue with the metadata and the compound columns that `yaml` describes restored."""
     if not yaml:
         return stored
     from astropy.table.meta import get_header_from_yaml
@@ -73,7 +74,7 @@ def _with_stated_notes(field: pa.Field, stated: Mapping[str, Any]) -> pa.Field:
 
 
 def _parts_of(recipe: Mapping[str, Any]) -> Iterator[str]:
-    """The names of the stored columns, which may be nested, as a SkyCoord's masked RA is."""
+    """Yield the names of an object's stored columns. They may be nested, as a SkyCoord's masked RA is."""
     from astropy.table import SerializedColumn
 
     for value in recipe.values():
@@ -90,7 +91,8 @@ class _Object:
     parts: pa.Schema
 
     def rebuild(self, stored: pa.Table) -> pa.Table:
-        # Each of astropy's readers ends with this function. None of them can read a part of a file.
+        # astropy's readers all call this private function last. It is called directly here because none of
+        # them can read part of a file.
         from astropy.table.serialize import _construct_mixins_from_columns
 
         table = to_astropy(pa.table(stored.select(self.parts.names).columns, schema=self.parts))
@@ -99,7 +101,7 @@ class _Object:
             rebuilt = from_astropy(_construct_mixins_from_columns(table))
         if self.name not in self.parts.names or rebuilt.column_names != [self.name]:
             return rebuilt
-        # A masked column loses its notes on the way.
+        # Rebuilding a masked column drops its metadata, so copy that back.
         notes = {
             key: note_of(self.parts.field(self.name), key) for key in ("unit", "description", "ucd", "frame")
         }
@@ -111,7 +113,7 @@ class _Restorer:
     place: str
     schema: pa.Schema
     objects: Mapping[str, _Object]
-    """The source of each column that is not stored as it stands."""
+    """Maps each column that must be rebuilt to the object that it comes from."""
 
     def stored_names(self, names: Sequence[str]) -> list[str]:
         parts = (self.objects[name].parts.names if name in self.objects else [name] for name in names)

@@ -17,12 +17,12 @@ READABLE = {
     "VOTable": rb"(?=<)(?s:.*)<(\w+:)?VOTABLE",
     "MRT": rb"(?!<)(?s:.*)Byte-by-byte Description",
     "LaTeX": rb"(?m)(?s:.*)^[ \t]*+(\\[^%\n]{0,200}?)?\\begin\{(tabular|deluxetable)",
-    # Keywords, the names between bars, and then the types between bars or a row that has none.
+    # Keyword lines, then column names between bars, then either types between bars or a data row.
     "IPAC": rb"((\\.*+)?\s*?\n)*+\|.*\| *\r?\n( |(?i:\|[ -]*+(%s|[cildfr])[ -]*\|))" % IPAC_TYPES,
-    # Numbered names below any other comments: in capitals, or else above a row of numbers.
+    # After any other comments come numbered column names. They are in capitals, or a row of numbers follows.
     "SExtractor": rb"(#(?! +1 ).*\n)*+# +1 +"
     rb"([A-Z][A-Z_0-9]+\b.*\n# +\d+ +[A-Z][A-Z_0-9]+\b|\w.*\n(# +\d+ +\w.*\n)++[-+.\d e]+\r?\n)",
-    # The names, and then N for each number and S for each string.
+    # A row of column names, then a row with N for each numeric column and S for each string column.
     "RDB": rb"(#.*\n)*+.++\n\d*[NS](\t\d*[NS])+\r?\n",
     "TDAT": rb"(#.*\n)*+<HEADER>",
 }
@@ -50,7 +50,7 @@ UNREADABLE = {
 
 
 def format_of(head: bytes, place: str) -> str:
-    """A key of `READABLE`, or "CSV" for any other text. A format that cannot be read is refused by name."""
+    """Return a key of `READABLE`, or "CSV" for other text. Raise `InputError` for an unreadable format."""
     start = head.removeprefix(BOM_UTF8).lstrip()
     for format, signature in READABLE.items():
         if re.match(signature, start):

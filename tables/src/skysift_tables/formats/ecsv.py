@@ -1,4 +1,4 @@
-"""ECSV as delimited text with typed columns, so that Gaia's bulk files are read in chunks."""
+"""Reads ECSV as delimited text with typed columns, so that Gaia's bulk files can be read in chunks."""
 
 import re
 
@@ -14,7 +14,7 @@ NOT_PLAIN = re.compile(rb"subtype:|__serialized_columns__|datatype: *(float16|fl
 
 
 def ecsv_dialect(head: bytes, place: str) -> Dialect | None:
-    """From a file's first bytes, if they hold its whole header and every column is plain."""
+    """Return the dialect, or None if `head` lacks part of the header or a column needs astropy to read it."""
     header = HEADER.match(head)
     if not header or NOT_PLAIN.search(header[0]):
         return None
@@ -32,6 +32,6 @@ def ecsv_dialect(head: bytes, place: str) -> Dialect | None:
 def read_ecsv(content: bytes) -> pa.Table:
     lines = text_lines(content)
     names_at = next((at for at, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
-    # astropy writes a name such as #15 bare, and would read its row as a comment.
+    # astropy writes a name such as #15 without quotes, and would then read its row as a comment.
     rows = [re.sub(r"^#[^\s,#]+(?=[ ,]|$)", r'"\g<0>"', line) for line in lines[names_at:]]
     return read_with_astropy(lines[:names_at] + rows, "ecsv", fill_values=[("", "0"), ("null", "0")])

@@ -1,6 +1,6 @@
 """Writes an ECSV table chunk by chunk.
 
-Astropy's writer leaves a tab unquoted, trims text, and takes a column's type from the rows at hand.
+Astropy's writer leaves a tab unquoted, trims text, and infers a column's type from the current chunk.
 """
 
 import json
@@ -44,7 +44,7 @@ def _needs_json(cells: pa.Array) -> bool:
     values = elements_of(cells)
     if pa.types.is_string(values.type):
         return is_list(cells.type) or pc.match_substring_regex(values, FRAGILE_TEXT).true_count > 0
-    # In a typed array of varying length, astropy would read a blank truth value as false.
+    # In a typed array of varying length, astropy would read a missing boolean as false.
     return pa.types.is_list(cells.type) and pa.types.is_boolean(values.type) and values.null_count > 0
 
 

@@ -31,7 +31,7 @@ def latex_tables(content: bytes) -> list[str]:
 
 
 def latex_rows(table: str) -> list[list[str]]:
-    """Every row's cells, from the header down."""
+    """Return the cells of every row, starting with the header."""
     if all(mark in table for mark in (r"\tablehead", r"\startdata", r"\enddata")):
         head, _, data = table.partition(r"\tablehead")[2].partition(r"\startdata")
         head = head.strip().removeprefix("{").removesuffix("}").replace(r"\colhead", "")

@@ -1,6 +1,6 @@
-"""The journals' machine-readable table.
+"""Writes the machine-readable table (MRT) format of the AAS journals.
 
-astropy's writer cannot write an empty table or fill in the header, so the few lines are made here.
+astropy's writer is not used, because it cannot write an empty table or fill in the header.
 """
 
 import json
@@ -22,7 +22,8 @@ from skysift_tables.formats.stored_columns import StoredTable, unit_in
 RULE = "-" * 80
 LEAD_WIDTH = 41
 NOT_ASCII = "[^ -~]"
-# Spaces at either end of a cell are padding. A line that begins with # or a rule is not a row.
+# Readers strip spaces from the ends of a cell, and do not take a line that begins with #, ------ or ======
+# for a row.
 UNSAFE_TEXT = f"{NOT_ASCII}|^[ #]| $|^-{{6}}|^={{6}}"
 UNSAFE_LABEL = "[^!-~]"
 # The characters of `-1.E-01` that are not digits after the point.
@@ -72,7 +73,7 @@ def _heading(table: StoredTable) -> list[str]:
 
 def _description(lead: str, field: pa.Field, has_blanks: bool) -> str:
     unit, meaning = unit_in("cds", unit_of(field)), note_of(field, "description") or field.name
-    # The format has no place for a frame, or for a unit outside its own list, so they are put in words.
+    # The format has no field for a frame or for a non-CDS unit, so they go in the explanation.
     if unit_of(field) and not unit:
         meaning = f"In {unit_of(field)}: {meaning}"
     if (frame := note_of(field, "frame")) and not frame_in_words(meaning):
@@ -99,7 +100,7 @@ def _cells(values: pa.Array) -> tuple[list[str], str, int]:
 
 
 def _float_cells(numbers: Sequence[Decimal | None]) -> tuple[list[str], str, int]:
-    """With all their digits, and with or without exponents, whichever is narrower."""
+    """Format floats without losing digits, in fixed-point or exponential notation, whichever is narrower."""
     stated = [number.normalize() for number in numbers if number is not None]
     digits = [len(number.as_tuple().digits) for number in stated]
     powers = [number.adjusted() for number in stated]

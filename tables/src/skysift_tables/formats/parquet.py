@@ -16,9 +16,9 @@ from skysift_tables.errors import explaining
 from skysift_tables.files.unpacking import is_compressed, read_whole
 from skysift_tables.formats.astropy_metadata import as_astropy_wrote
 
-# A row group can only be read from its start. Up to this many chunks, each worker reads its own way
-# in; a larger group is read once, by the process that hands out the chunks.
-MOST_CHUNKS_TO_PASS = 8
+# A row group can only be read from its start. If it has at most this many chunks, each worker reads and
+# discards those before its own. A larger group is read once, by the process that hands out the chunks.
+MOST_CHUNKS_TO_SKIP = 8
 
 Reader = Callable[[], Iterator[pa.Table]]
 
@@ -34,7 +34,7 @@ def open_parquet(path: Path, table: str | None = None) -> Catalogue:
 
 def parquet_pieces(path: Path, columns: Sequence[str]) -> Iterator[TablePiece]:
     for read, count in _runs(path, columns, threads=False):
-        if count <= MOST_CHUNKS_TO_PASS:
+        if count <= MOST_CHUNKS_TO_SKIP:
             yield from (partial(_nth, read, at) for at in range(count))
         else:
             yield from (partial(pa.table, table) for table in read())
@@ -46,21 +46,21 @@ def stream_parquet(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
 
 
 def _runs(path: Path, columns: Sequence[str], threads: bool) -> Iterator[tuple[Reader, int]]:
-    """A reader for each run of small row groups or each large one, and the number of chunks it gives."""
+    """For each large row group or run of small ones, yield a reader and the number of chunks it gives."""
     with explaining(path, "Parquet"):
         metadata = pq.read_metadata(path)
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     most = min(chunk_rows(columns), ceil(CHUNK_CELLS / max(_array_elements_per_row(metadata, columns), 1)))
     for groups, rows in _gathered(sizes, most):
         count = max(1, ceil(rows / most))
-        if count > MOST_CHUNKS_TO_PASS:
-            # These chunks wait for a worker with their rows in memory.
+        if count > MOST_CHUNKS_TO_SKIP:
+            # These chunks are held in memory while they wait for a worker, so make them smaller.
             count *= 4
         yield partial(_read, path, columns, groups, ceil(rows / count) if count > 1 else None, threads), count
 
 
 def _array_elements_per_row(metadata: pq.FileMetaData, columns: Sequence[str]) -> int:
-    """The mean, over the whole file, for those of these columns that hold arrays."""
+    """Return the mean number of array elements in a row of these columns, over the whole file."""
     prefixes = tuple(f"{name}." for name in columns)
     leaves = [
         at
@@ -73,7 +73,7 @@ def _array_elements_per_row(metadata: pq.FileMetaData, columns: Sequence[str]) -
 
 
 def _gathered(sizes: Sequence[int], most: int) -> Iterator[tuple[list[int], int]]:
-    """Runs of row groups with their row count, which exceeds `most` only for a group alone."""
+    """Yield runs of consecutive row groups with their row counts. Only a single group can exceed `most`."""
     groups, rows = list[int](), 0
     for group, size in enumerate(sizes):
         if rows and rows + size > most:
@@ -87,7 +87,7 @@ def _gathered(sizes: Sequence[int], most: int) -> Iterator[tuple[list[int], int]
 def _read(
     path: Path, columns: Sequence[str], groups: Sequence[int], rows: int | None, threads: bool
 ) -> Iterator[pa.Table]:
-    """These row groups, whole or `rows` at a time."""
+    """Read these row groups, either whole or `rows` rows at a time."""
     with explaining(path, "Parquet"), pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
         if rows is None:
             yield file.read_row_groups(groups, columns, use_threads=threads)

@@ -1,6 +1,7 @@
-"""Brings Arrow's many types down to those that every writer but Parquet's knows, and spells them as text.
+"""Converts Arrow's many types to the plain ones that every writer supports, and formats them as text.
 
-The plain types are truth values, integers, floats and text, and lists of one of them.
+The plain types are booleans, integers, floats and text, and lists of one of them. Parquet does not need this
+conversion.
 """
 
 import json
@@ -14,7 +15,7 @@ from skysift_tables.columns.numpy_columns import elements_of, is_list, with_elem
 from skysift_tables.errors import InputError
 
 Chunks = Callable[[], Iterable[pa.Table]]
-"""Gives one or more tables with the same columns. It may be called twice."""
+"""A function that returns one or more tables with the same columns. It may be called twice."""
 
 
 def cannot_hold(place: str, field: pa.Field, what: str) -> InputError:
@@ -24,7 +25,7 @@ def cannot_hold(place: str, field: pa.Field, what: str) -> InputError:
 
 
 def plain_table(table: pa.Table, place: str) -> pa.Table:
-    """Each member of a record becomes a column. Dates, times and decimals become text."""
+    """Convert to plain types. Struct members become columns. Dates, times and decimals become text."""
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     fields, columns = [], []

@@ -1,4 +1,4 @@
-"""Surveys a table once, so that FITS, VOTable and MRT can give each column a type that holds all its rows."""
+"""Scans a table once, so that FITS, VOTable and MRT can give each column a type that holds all its rows."""
 
 import warnings
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ INTEGER_TYPES = ("uint8", "int16", "int32", "int64")
 @dataclass(frozen=True)
 class StoredColumn:
     field: pa.Field
-    """With its name and notes escaped. Its type is that of the cells before they are stored."""
+    """The field with its name and metadata escaped. It still has the cells' original type."""
     type: pa.DataType
     """The type of each stored value."""
     null: int | None
@@ -75,7 +75,7 @@ class _Extent:
 
 class StoredTable:
     def __init__(self, chunks: Chunks, place: str, unsafe: str, unsafe_names: str = "") -> None:
-        """The patterns match the text that must be escaped. Names have their own where it is stricter."""
+        """`unsafe` is a regex for text that must be escaped. `unsafe_names` replaces it for column names."""
         self._chunks, self._place, self._unsafe = chunks, place, unsafe
         self.rows, extents = 0, list[_Extent]()
         for table in self._plain_chunks():

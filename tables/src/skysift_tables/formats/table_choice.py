@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from skysift_tables.errors import InputError
 
 SEVERAL_TABLES = "holds several tables"
-"""A reader leaves such words under `caution` in a table's metadata, and they are shown to the user."""
+"""Readers put this phrase under `caution` in a table's metadata, from where it is shown to the user."""
 
 
 def choose_table(names: Sequence[str], wanted: str | None, place: str, default: int = 0) -> tuple[int, str]:
-    """The index of the table with this name, or this number from 1, and any caution for the user.
+    """Return the index of the `wanted` table, and any warning for the user.
 
-    With none wanted it is `default`, and the caution lists the others.
+    `wanted` is a name, or a number counting from 1. Without it, the index is `default` and the warning lists
+    the choices.
     """
     choices = ", ".join(f"{number} ({name})" if name else str(number) for number, name in enumerate(names, 1))
     if not wanted:

@@ -46,11 +46,13 @@ VIZIER_TABLE = re.compile(rb"(?m)^#Table\t")
 
 
 def open_text(path: Path, format: str, head: bytes, table: str | None) -> Catalogue:
-    """In chunks, if the format allows it."""
+    """Open a text table. It is read in chunks if its format allows that, and otherwise whole."""
     is_dat = PACKING_SUFFIX.sub("", path.name).endswith(".dat")
     if format == "CSV" and is_dat and exists(path.with_name("ReadMe")):
         return in_memory(path.name, read_cds(read_whole(path), path))
-    picks_from_vizier = len(VIZIER_TABLE.findall(head)) > (0 if table else 1)
+    # Choosing one table of a VizieR export needs the whole file.
+    vizier_tables = len(VIZIER_TABLE.findall(head))
+    picks_from_vizier = vizier_tables > 1 or (vizier_tables == 1 and bool(table))
     if format in DIALECTS and not picks_from_vizier and (dialect := DIALECTS[format](head, path.name)):
         if len(dialect.schema) == 1 and path.suffix.lower() in BINARY_SUFFIXES:
             raise InputError(f"{path.name}: holds lines of text, not what its name says. Download it again.")
@@ -59,7 +61,7 @@ def open_text(path: Path, format: str, head: bytes, table: str | None) -> Catalo
 
 
 def read_text(content: bytes, format: str, place: str, table: str | None = None) -> Catalogue:
-    """From a whole file's content."""
+    """Open a text table from the whole content of its file."""
     if format in READ_WHOLE:
         return in_memory(place, READ_WHOLE[format](content))
     if format == "LaTeX":
@@ -83,7 +85,7 @@ def open_workbook(path: Path, table: str | None) -> Catalogue:
 
 
 def _read_cells(rows: Sequence[Sequence[str]], place: str) -> Catalogue:
-    """By way of CSV, so that titles, units and blank rows are treated as they are there."""
+    """Convert rows of cells to CSV and read that, so titles, units and blank rows are handled alike."""
     csv.writer(text := StringIO(), delimiter="\t").writerows(rows)
     return read_text(text.getvalue().encode(), "CSV", place)
 

@@ -1,4 +1,4 @@
-"""What a VOTable says of its columns: units, UCDs, descriptions and coordinate frames."""
+"""Reads a VOTable's column metadata: units, UCDs, descriptions and coordinate frames."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ def column_notes(document: "VOTableFile", table: "TableElement") -> list[dict[st
 
 
 def with_embedded_notes(fields: Sequence[pa.Field], content: bytes, index: int, place: str) -> list[pa.Field]:
-    """The fields with the notes of a VOTable without rows, which TOPCAT stores in a FITS file."""
+    """Add to `fields` the metadata of the VOTable header that TOPCAT embeds in a FITS file."""
     document = parse_votable(content, place)
     tables = [*document.iter_tables()]
     # Another program may have changed the table and left its description as it was.
@@ -37,7 +37,7 @@ def with_embedded_notes(fields: Sequence[pa.Field], content: bytes, index: int, 
 
 
 def _frames(document: "VOTableFile", table: "TableElement") -> list[str]:
-    """A column refers to its COOSYS. Where none does, a file's only COOSYS holds for them all."""
+    """Return each column's frame from its COOSYS. If none has one, a file's only COOSYS applies to all."""
     declared = {one.ID or "": frame_named(one.system or "", one.equinox) for one in document.iter_coosys()}
     group_refs = {
         getattr(entry, "ref", None): group.ref for group in table.iter_groups() for entry in group.entries

@@ -1,4 +1,4 @@
-"""Parses a VOTable with astropy, forgiving faults in its header but not a cell that would be changed."""
+"""Parses a VOTable with astropy. Faults in the header are ignored, but any that alter a cell are errors."""
 
 import re
 import sys
@@ -13,7 +13,8 @@ from skysift_tables.errors import InputError
 if TYPE_CHECKING:
     from astropy.io.votable.tree import VOTableFile
 
-# The codes of astropy's warnings, after which it would blank, cut, clip or pad the value, and the cure.
+# astropy gives these warnings when it blanks, truncates, clips or pads a value. Each maps to advice for the
+# user.
 CURES = {
     "W30": "Write numbers with a decimal point and no thousands separator.",
     "W46": 'Give that FIELD arraysize="*".',
@@ -47,7 +48,8 @@ def parse_votable(content: bytes, place: str) -> "VOTableFile":
             "Save the VOTable as TABLEDATA, or the table as FITS."
         ) from None
     if faults:
-        # A PARAM's value gives the same warnings as a cell. Those that remain without the rows are harmless.
+        # A PARAM's value gives the same warnings as a cell, but is harmless. Parse the file again without its
+        # rows, and ignore the warnings that remain.
         _, in_header = _parse(ROWS.sub(rb"<\1/>", content))
         counts = Counter(fault for fault, _ in faults) - Counter(fault for fault, _ in in_header)
         for fault, line in faults:
@@ -57,7 +59,7 @@ def parse_votable(content: bytes, place: str) -> "VOTableFile":
 
 
 def _of_any_length(field: re.Match[bytes]) -> bytes:
-    """Text may be longer than its FIELD states, and astropy would cut it."""
+    """Give a text FIELD a variable length, because astropy would truncate text longer than the stated one."""
     tag = re.sub(rb"\sarraysize=['\"]\d+\*?['\"]", b"", field[0])
     return tag if b"arraysize" in tag else tag.replace(b"<FIELD", b'<FIELD arraysize="*"')
 

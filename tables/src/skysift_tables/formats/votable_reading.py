@@ -67,7 +67,10 @@ def _blank_if_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _without_inline_fits(content: bytes) -> tuple[bytes, dict[int, InlineFits]]:
-    """Astropy cannot read rows that are a FITS file in base64. They are taken out, by the table's index."""
+    """Remove rows that are stored as a base64 FITS file, which astropy cannot read.
+
+    Return the remaining XML, and the FITS files keyed by the index of their table.
+    """
     if not re.search(rb"[<:]FITS[\s>]", content):
         return content, {}
     root, found = ElementTree.fromstring(content), {}

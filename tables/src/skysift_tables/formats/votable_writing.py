@@ -1,6 +1,6 @@
 """Writes a VOTable chunk by chunk.
 
-Astropy's writer stores truth values as bits, which cannot be blank, and loses the blanks inside arrays of
+Astropy's writer stores booleans as bits, which cannot be blank, and loses the blanks inside arrays of
 varying length.
 """
 
@@ -19,7 +19,7 @@ from skysift_tables.formats.stored_columns import StoredColumn, StoredTable, uni
 if TYPE_CHECKING:
     from astropy.utils.xml.writer import XMLWriter
 
-# XML has no control characters, and its readers trim a cell.
+# XML does not allow control characters, and its readers strip spaces from the ends of a cell.
 UNSAFE_TEXT = "[\\x00-\\x1f\\x7f-\\x9f\ufffe\uffff]|^ | $"
 DATATYPES = {
     pa.bool_(): "boolean",
@@ -70,7 +70,7 @@ def _write_systems(xml: "XMLWriter", table: StoredTable, place: str) -> dict[str
                 raise cannot_hold(place, column.field, f"coordinates in the frame {name}")
             systems[frame] = f"frame{len(systems) + 1}"
             xml.element(
-                "COOSYS", attrib=_stated(ID=systems[frame], system=VOTABLE_SYSTEMS[name], equinox=equinox)
+                "COOSYS", attrib=_non_empty(ID=systems[frame], system=VOTABLE_SYSTEMS[name], equinox=equinox)
             )
     return systems
 
@@ -80,7 +80,7 @@ def _write_field(xml: "XMLWriter", column: StoredColumn, systems: dict[str, str]
     if is_text and is_list(field.type):
         raise cannot_hold(place, field, "lists of text, or of integers beyond 64 signed bits")
     varies = is_text or pa.types.is_list(field.type)
-    attributes = _stated(
+    attributes = _non_empty(
         name=field.name,
         datatype=DATATYPES[column.type],
         arraysize="*" if varies else "x".join(map(str, reversed(shape_of(field)))),
@@ -95,7 +95,7 @@ def _write_field(xml: "XMLWriter", column: StoredColumn, systems: dict[str, str]
             xml.element("VALUES", null=str(column.null))
 
 
-def _stated(**attributes: str) -> dict[str, str]:
+def _non_empty(**attributes: str) -> dict[str, str]:
     return {name: value for name, value in attributes.items() if value}
 
 

@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook, through calamine."""
+"""Reads a sheet of an Excel or OpenDocument workbook with calamine."""
 
 from datetime import timedelta
 from functools import cache, partial
@@ -17,7 +17,7 @@ EXACT_BELOW = 10**15
 
 
 def is_workbook(path: Path) -> bool:
-    """Whether a zip is one."""
+    """Whether a zip file is a workbook."""
     with open_bytes(path) as file, ZipFile(file) as zipped:
         return not WORKBOOK_PARTS.isdisjoint(zipped.namelist())
 
@@ -57,7 +57,7 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < EXACT_BELOW:
         return str(int(cell))
     if isinstance(cell, int | float) and abs(cell) >= EXACT_BELOW:
-        # With its exponent, a long id is known to have lost digits, and is refused.
+        # Keep the exponent, so that `identifiers` can see that a long id has lost digits and refuse it.
         return f"{cell:.16E}"
     if isinstance(cell, timedelta):
         # A spreadsheet takes the declination 45:30:10 for a duration.

@@ -1,4 +1,4 @@
-"""Which rows of one table are one star."""
+"""Finds the rows of one table that are the same star."""
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +15,15 @@ from skysift_tables.identity.rule import NEAR_ARCSEC, Pairs
 from skysift_tables.identity.signatures import chance_of, signature
 from skysift_tables.identity.star_rows import StarRows
 
-# The row itself, and its copies at two other precisions.
+# The number of equal rows to look for: the row itself, and copies of it stored at two other precisions.
 COPIES_SOUGHT = 3
 
 
 def group_by_star(stars: StarRows) -> np.ndarray:
-    """A number for each row, shared by rows linked by id, by position or by equal measurements.
+    """Return a group number for each row. Rows with the same id, position or measurements share a group.
 
-    These are the groups that folds keep together. A group may hold several stars, which is safe there.
+    Cross-validation keeps each group in one fold. A group may hold several stars, which is safe for that
+    purpose. To count stars, use `distinct_stars`.
     """
     rows, positions = np.arange(len(stars)), positions_in_whole_table(stars)
     links = [
@@ -30,7 +31,8 @@ def group_by_star(stars: StarRows) -> np.ndarray:
         close_pairs(positions, NEAR_ARCSEC),
     ]
     measurements = Measurements(stars)
-    # Other columns may be a few codes or counts, which would join most of the table.
+    # Columns other than photometry may hold only a few distinct codes or counts. Linking rows that are equal
+    # in those would merge most of the table.
     if stars.bands or stars.colours or measurements.identify_stars:
         links.append(np.column_stack([rows, first_equal(measurements.keys)]))
         unplaced = rows[~is_placed(positions)]
@@ -40,9 +42,9 @@ def group_by_star(stars: StarRows) -> np.ndarray:
 
 
 def distinct_stars(stars: StarRows, signatures: np.ndarray | None = None) -> np.ndarray:
-    """A number for each row, shared only by rows that the evidence shows to be one star.
+    """Return a star number for each row. Rows share one only if the evidence shows they are the same star.
 
-    `signatures` stands in for the measurements of a table that no longer has them.
+    For a table that no longer has its measurements, pass the result of `signature` as `signatures`.
     """
     signatures = signature(stars) if signatures is None else signatures
     if signatures is None:
@@ -53,28 +55,31 @@ def distinct_stars(stars: StarRows, signatures: np.ndarray | None = None) -> np.
         return _connected(len(stars), [by_id])
     radius = uncrowded_radius(positions)
     close = close_pairs(positions, radius)
-    # The ids of spectra name visits, so they separate nothing.
+    # The id of a spectrum identifies a visit, so different ids do not imply different stars.
     if not stars.visits:
         close = close[_neighbours_are_one_star(close, radius, ids, trusted, positions, signatures)]
     return _connected(len(stars), [by_id, close])
 
 
 def _linked_by_id(ids: pa.Array, positions: np.ndarray, signatures: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The pairs of rows that one id joins, and whether the ids are trusted to name stars."""
+    """Return the pairs of rows that are the same star by their id, and whether the ids are trusted."""
     first = first_equal(ids)
     repeated = np.flatnonzero(np.bincount(first)[first] > 1)
     if not len(repeated):
         return np.zeros((0, 2), np.intp), True
 
-    def namesakes(order: np.ndarray) -> tuple[np.ndarray, Pairs]:
-        """Each row and the next in `order` with its id, as all the pairs would grow with the square."""
+    def same_id_pairs(order: np.ndarray) -> tuple[np.ndarray, Pairs]:
+        """Sort the rows that share an id by `order`, and pair each with the next.
+
+        Testing every pair would take quadratic time.
+        """
         rows = repeated[np.lexsort([order[repeated], first[repeated]])]
         links = np.column_stack([rows[:-1], rows[1:]])[np.diff(first[rows]) == 0]
         chance = chance_of(np.subtract(*signatures[links.T]), signatures, first)
         return links, Pairs.between(positions[links[:, 0]], positions[links[:, 1]], chance)
 
-    trusted = namesakes(np.arange(len(ids)))[1].trust(ids)
-    tried = map(namesakes, (positions[:, 1], signatures))
+    trusted = same_id_pairs(np.arange(len(ids)))[1].trust(ids)
+    tried = map(same_id_pairs, (positions[:, 1], signatures))
     joined = [links[pairs.one_star_by_id(trusted, len(links))] for links, pairs in tried]
     return np.concatenate(joined), trusted
 
@@ -90,7 +95,7 @@ def _neighbours_are_one_star(
     first, second = (ids.take(rows) for rows in links.T)
     two_ids = of_one_catalogue(first, second) & ~(spelled_alike(first, second) & trusted)
     differences = np.subtract(*signatures[links.T])
-    # Shuffled, since a star's repeats are often in neighbouring rows.
+    # `chance_of` takes nearby rows to be unrelated, but a star's repeats are often adjacent, so shuffle them.
     shuffled = np.random.default_rng(0).permutation(signatures)
     chance = chance_of(differences, shuffled, np.arange(len(ids)))
     pairs = Pairs.between(positions[links[:, 0]], positions[links[:, 1]], chance)

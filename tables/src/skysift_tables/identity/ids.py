@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 
 from skysift_tables.identity.star_rows import StarRows
 
-# No table counts its rows this far, so a longer number is a survey's name for the star.
+# No table has row numbers with more digits than this, so a longer number is a survey's id for the star.
 LONGEST_SERIAL_DIGITS = 9
-# A table that counts its rows still has this share of the numbers after a cut.
+# Ids are taken for row numbers if they fill at least this fraction of their range. The fraction is low
+# because the table may have been filtered after it was numbered.
 LEAST_SHARE_OF_COUNT = 0.1
 STEMS_SAMPLED = 1000
 RESPELLINGS = (
@@ -20,13 +21,13 @@ RESPELLINGS = (
     (r"(\d)[\s_°\p{Cf}]+|[\s_°\p{Cf}]+", r"\1 "),
     (r"(^|[^\d ]) ", r"\1"),
     (r" (\D|$)", r"\1"),
-    # Padding zeros.
+    # Leading zeros are removed from numbers.
     (r"([a-z +-])0+(\d)", r"\1\2"),
 )
 
 
 def ids_of(stars: StarRows) -> pa.Array:
-    """The ids, all blank where the source only numbered the rows."""
+    """Return the ids, or all nulls if they are only row numbers that the source assigned."""
     if stars.numbered or pa.types.is_null(stars.id.type):
         return pa.nulls(len(stars), pa.int64())
     return stars.id
@@ -37,22 +38,25 @@ def has_id(ids: pa.Array) -> np.ndarray:
 
 
 def row_of(keys: pa.Array, among: pa.Array) -> np.ndarray:
-    """The first row of `among` with each key, or -1. A blank matches nothing."""
+    """For each key, return the index of its first occurrence in `among`, or -1. A null matches nothing.
+
+    Arrays of different types are compared as text.
+    """
     if keys.type != among.type:
         keys, among = keys.cast(pa.string()), among.cast(pa.string())
     return pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def first_equal(keys: pa.Array) -> np.ndarray:
-    """For each row, the first row with its key. A blank key equals only itself."""
+    """For each row, return the first row that has the same key. A row with a null key maps to itself."""
     first = row_of(keys, keys)
     return np.where(first < 0, np.arange(len(keys)), first)
 
 
 def plain_spelling(ids: pa.Array) -> pa.Array:
-    """Ids without letter case, spacing, padding zeros or typography, so that `HD  0123` is `hd123`.
+    """Normalise letter case, spacing, leading zeros and typography, so that `HD  0123` becomes `hd123`.
 
-    A space between two digits stays, as `BD+1 234` is not `BD+12 34`.
+    A space between two digits is kept, because `BD+1 234` is not `BD+12 34`.
     """
     if pa.types.is_integer(ids.type):
         return ids
@@ -64,14 +68,15 @@ def plain_spelling(ids: pa.Array) -> pa.Array:
 
 
 def spelled_alike(first: pa.Array, second: pa.Array) -> np.ndarray:
-    """Which pairs of ids have one plain spelling."""
+    """Return which pairs of ids are equal after `plain_spelling`."""
     return _equal(*(plain_spelling(ids).cast(pa.string()) for ids in (first, second)))
 
 
 def of_one_catalogue(first: pa.Array, second: pa.Array) -> np.ndarray:
-    """Which pairs of ids look as if one catalogue gave both. A blank is of no catalogue.
+    """Return which pairs of ids appear to come from the same catalogue. A null id never does.
 
-    They begin with the same letters, if any, and both or neither hold a number too long to be a serial.
+    The two must begin with the same letters, if any. Also, both or neither must contain a number that is too
+    long to be a serial number.
     """
     names = [plain_spelling(ids).cast(pa.string()) for ids in (first, second)]
     letters = (pc.replace_substring_regex(name, "[^a-z].*", "") for name in names)
@@ -80,12 +85,16 @@ def of_one_catalogue(first: pa.Array, second: pa.Array) -> np.ndarray:
 
 
 def count_rows(ids: pa.Array) -> bool:
-    """Whether the ids are a count, such as 1, 2, 3 or F2-1, F2-2, F2-3, which another table may repeat."""
+    """Whether the ids look like row numbers, such as 1, 2, 3 or F2-1, F2-2, F2-3.
+
+    Another table may use the same such ids for different stars.
+    """
     numbers = ids.drop_null()
     if not pa.types.is_integer(ids.type):
         names = numbers.cast(pa.string())
         ending = rf"^(?P<stem>.*\D|)(?P<number>\d{{1,{LONGEST_SERIAL_DIGITS}}})\D*$"
-        # Names that are made from coordinates end in numbers too, but each has a stem of its own.
+        # Names that are made from coordinates also end in numbers, but the text before the number (the stem)
+        # differs from star to star.
         stems = pc.struct_field(pc.extract_regex(names[:STEMS_SAMPLED], ending), "stem")
         if pc.count_distinct(stems).as_py() > max(len(stems) / 2, 1):
             return False
@@ -93,13 +102,14 @@ def count_rows(ids: pa.Array) -> bool:
     if not len(numbers) or numbers.null_count > len(numbers) / 2:
         return False
     distinct, (least, most) = pc.count_distinct(numbers).as_py(), pc.min_max(numbers).as_py().values()
-    # A few numbers that lie close together are no sign of a count, unless they are small too.
+    # A few numbers can lie close together by chance, so their range is measured from 0. The same is done for
+    # numbers that are too long to be row numbers.
     start = least if distinct * LEAST_SHARE_OF_COUNT >= 1 and most < 10**LONGEST_SERIAL_DIGITS else 0
     return distinct >= LEAST_SHARE_OF_COUNT * (most - start)
 
 
 def may_be_serial(ids: pa.Array) -> bool:
-    """Whether the ids are a count, or bare numbers so small that they could have been picked from one."""
+    """Whether the ids look like row numbers, or are plain numbers small enough to be a sample of them."""
     if pa.types.is_integer(ids.type):
         return (pc.max(ids).as_py() or 0) < 10**LONGEST_SERIAL_DIGITS
     digits = pc.match_substring_regex(ids.cast(pa.string()), rf"^-?\d{{1,{LONGEST_SERIAL_DIGITS}}}$")

@@ -1,4 +1,4 @@
-"""Finds the objects of a known list in a table. Each object is one star, and never its neighbour too."""
+"""Finds the objects of a list in a table. An object matches one star at most, not its neighbours too."""
 
 from dataclasses import dataclass
 
@@ -39,21 +39,27 @@ class ListMatch:
 def match_list(
     listed: StarRows, stars: StarRows, star: np.ndarray, place: str, *, refuse_ambiguous: bool = True
 ) -> ListMatch:
-    """Each object's star: the one with its id if their positions allow, else the nearest within 3 arcsec.
+    """Find the objects of `listed` among the rows of `stars`.
 
-    `star` numbers the rows of `stars`, as `distinct_stars` does. `place` names the list in an error.
-    An object with only an id, which several stars share, is refused; or else it matches none of them.
+    An object matches the star with its id if their positions are consistent, and otherwise the nearest star
+    within 3 arcsec. In the result, `rows` is a mask over `stars` and `found` is a mask over `listed`.
+
+    `star` is the result of `distinct_stars(stars)`, and `place` names the list in errors. If several stars
+    share an object's id and no position can choose among them, `InputError` is raised. With
+    `refuse_ambiguous=False`, that object matches none of them.
     """
     if not len(stars):
         return ListMatch(np.zeros(0, bool), np.zeros(len(listed), bool))
     ids, table_ids = ids_of(listed), ids_of(stars)
     positions, table_positions = positions_in_whole_table(listed), positions_in_whole_table(stars)
-    namesake, shared = _namesakes(ids, table_ids, star)
+    same_id_row, shared = _rows_with_id(ids, table_ids, star)
     nearest, nearest_apart = SkyIndex(table_positions).nearest(positions, NEAR_ARCSEC)
 
-    pairs = Pairs.between(positions, np.where(namesake[:, None] >= 0, table_positions[namesake], np.nan))
+    pairs = Pairs.between(
+        positions, np.where(same_id_row[:, None] >= 0, table_positions[same_id_row], np.nan)
+    )
     trusted = ~shared & (~pairs.placed | pairs.trust(ids))
-    by_id = (namesake >= 0) & pairs.one_star_by_id(trusted, len(listed))
+    by_id = (same_id_row >= 0) & pairs.one_star_by_id(trusted, len(listed))
 
     no_coincidence = pairs.same_declination | (not may_be_serial(ids))
     conflict = pairs.far & no_coincidence & ~shared & (nearest < 0)
@@ -61,33 +67,33 @@ def match_list(
 
     by_position = nearest >= 0
     if not stars.visits and by_id.sum() > (by_position & ~by_id).sum() and not shared.any():
-        # The list has the table's own ids, so a close star with another id is a neighbour.
+        # The list uses the same ids as the table, so a close star with a different id is a neighbour.
         by_position &= ~(
             of_one_catalogue(ids, table_ids.take(nearest.clip(0))) & (nearest_apart > RENAMED_ARCSEC)
         )
-    # A position cannot choose among rows that have exactly the same one.
+    # Rows at exactly the same position cannot be told apart by it, so all of them match.
     first = first_at_position(table_positions)
     matched = np.isin(first, first[nearest[by_position & ~by_id]])
-    matched[namesake[by_id]] = True
+    matched[same_id_row[by_id]] = True
     can_be_placed = is_placed(positions) & is_placed(table_positions).any()
     if refuse_ambiguous and (ambiguous := shared & ~can_be_placed).any():
         raise InputError(
             f"{place}: the id {listed.id.filter(ambiguous)[0]} belongs to several different stars, "
-            "as when each file counts its own rows. Give positions too, or ids that are unique."
+            "perhaps because each file numbers its own rows. Give positions too, or ids that are unique."
         )
     return ListMatch(np.isin(star, star[matched]), by_id | by_position)
 
 
-def _namesakes(ids: pa.Array, table_ids: pa.Array, star: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table's first row with each id, or -1, and whether several stars have that id."""
-    namesake, shared = _rows_with(ids, table_ids, star)
-    # The exact spelling comes first, since `b Cen` and `B Cen` are two stars.
-    lost = np.flatnonzero(namesake < 0)
-    if len(lost) and ids.null_count < len(ids):
-        namesake[lost], shared[lost] = _rows_with(
-            plain_spelling(ids.take(lost)), plain_spelling(table_ids), star
+def _rows_with_id(ids: pa.Array, table_ids: pa.Array, star: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each id, return the table's first row that has it (or -1), and whether several stars have it."""
+    same_id_row, shared = _rows_with(ids, table_ids, star)
+    # Normalised spellings are tried only if the exact one fails, because `b Cen` and `B Cen` are two stars.
+    unmatched = np.flatnonzero(same_id_row < 0)
+    if len(unmatched) and ids.null_count < len(ids):
+        same_id_row[unmatched], shared[unmatched] = _rows_with(
+            plain_spelling(ids.take(unmatched)), plain_spelling(table_ids), star
         )
-    return namesake, shared
+    return same_id_row, shared
 
 
 def _rows_with(keys: pa.Array, table_keys: pa.Array, star: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,12 +19,15 @@ FEWEST_TO_IDENTIFY = 3
 # How far a magnitude moves when it is stored as float32, or rounded to three decimals.
 ROUNDING = 0.00051
 RANDOM_PAIRS = 100_000
-# Stands for a blank in the tree, farther from every value than any rounding.
+# Replaces a missing value in the KD-tree. It is too far from any real value to match one.
 BLANK = 1e30
 
 
 def measured_names(stars: StarRows) -> list[str]:
-    """The photometry or, without any, the other columns. Those of spectra describe only one visit."""
+    """Return the columns to compare: the photometry or, if there is none, the other columns.
+
+    The other columns of spectra are not used, because they describe a visit and not the star.
+    """
     if photometry := sorted([*stars.bands, *stars.colours]):
         return photometry
     return [] if stars.visits else sorted(stars.columns.keys() - {"ra", "dec"})
@@ -36,7 +39,7 @@ def single_precision(values: np.ndarray) -> np.ndarray:
 
 
 def row_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """A 64-bit hash of each row's values. All blanks are alike."""
+    """Return a 64-bit hash of each row's values. All missing values hash the same."""
     keys = np.zeros(rows, np.uint64)
     for values in columns:
         # Adding zero turns -0.0 into 0.0.
@@ -47,7 +50,10 @@ def row_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
 
 
 class Measurements:
-    """One table's measurements, to compare rows with. Its own stars set the scale of "alike"."""
+    """One table's measurements, for comparison with other rows.
+
+    How close two rows must be to count as alike is calibrated on random pairs of this table's stars.
+    """
 
     def __init__(self, stars: StarRows) -> None:
         self.stars, self.names = stars, measured_names(stars)
@@ -55,46 +61,51 @@ class Measurements:
     def chance(
         self, rows: np.ndarray, others: StarRows, other_rows: np.ndarray, fewest: int = 1
     ) -> np.ndarray:
-        """For each pair, the share of unrelated pairs that are more alike.
+        """For each pair of rows, return the fraction of unrelated pairs that agree more closely.
 
-        Blanks make a pair look more alike, so it is NaN where `fewest` measurements cannot be compared.
+        Missing values make a pair look more alike. The result is therefore NaN where they leave fewer than
+        `fewest` measurements to compare.
         """
         distance = self._largest_difference(rows, others, other_rows, self._spread, fewest)
         chance = distance if np.isnan(distance).all() else self._share_closer(distance)
         return np.where(self._equal(rows, others, other_rows), 0, chance)
 
     def _equal(self, rows: np.ndarray, others: StarRows, other_rows: np.ndarray) -> np.ndarray:
-        """Which pairs differ by no more than rounding, in all that both have measured."""
+        """Return which pairs differ by no more than rounding in every measurement that both rows have."""
         return self._largest_difference(rows, others, other_rows, self._rounding, fewest=2) <= 1
 
     def comparable_with(self, others: StarRows) -> bool:
         return bool(others.columns.keys() & self.names)
 
     def copies(self, others: StarRows, count: int = 1) -> np.ndarray:
-        """For each of `others`, `count` rows here with the same values and blanks, up to rounding; or -1."""
+        """For each row of `others`, return up to `count` rows of this table that are copies of it.
+
+        A copy has the same values, up to rounding, and the same missing values. Unused places hold -1.
+        """
         found = np.full((len(others), count), -1)
         if not len(others) or len(self.names) < FEWEST_TO_IDENTIFY or {*self.names} - others.columns.keys():
             return found
-        # Most rows are no copy, and their first three measurements show that without a search of the tree.
+        # Most rows are not copies. A hash of their first three measurements rules them out without a tree
+        # search.
         slots = _slots(self._points(others, self.names[:3]), len(self._occupied))
-        if len(asked := np.flatnonzero(self._occupied[slots])):
+        if len(queries := np.flatnonzero(self._occupied[slots])):
             rows, tree = self._tree
-            points = self._points(others, self.names, asked)
+            points = self._points(others, self.names, queries)
             nearest = tree.query(points, range(1, count + 1), p=np.inf, distance_upper_bound=1)[1]
-            found[asked] = np.append(rows, -1)[nearest]
+            found[queries] = np.append(rows, -1)[nearest]
         return found
 
     @cached_property
     def keys(self) -> pa.Array:
-        """Equal for rows with equal values in single precision. Blank where too little is measured."""
+        """A hash of each row's values in single precision. It is null if the row has too few measurements."""
         return self._keys(self.names, FEWEST_TO_IDENTIFY)
 
     @cached_property
     def identify_stars(self) -> bool:
-        """Whether the values are so fine that different stars seldom share them all.
+        """Whether the values are precise enough that different stars seldom share all of them.
 
-        True copies would spoil a count of equal rows, so this asks whether the rows that differ still
-        differ with one measurement left out.
+        Counting equal rows would also count true copies. Instead, this tests whether the rows that differ
+        still differ when one measurement is left out.
         """
         with_all, without_one = (len(self._keys(names, 0).unique()) for names in (self.names, self.names[1:]))
         return without_one >= 0.9 * with_all
@@ -106,7 +117,7 @@ class Measurements:
 
     @cached_property
     def _spread(self) -> dict[str, float]:
-        """Each column's range without its outliers, so that columns in any units count alike."""
+        """Each column's range without its outliers. Dividing by it makes columns in any unit comparable."""
         spread = {}
         for name in self.names:
             values = self.stars.columns[name][np.isfinite(self.stars.columns[name])]
@@ -116,21 +127,21 @@ class Measurements:
 
     @cached_property
     def _rounding(self) -> dict[str, float]:
-        """Less than `ROUNDING` for a column of tiny numbers, and more for one of huge numbers."""
+        """Each column's rounding tolerance: `ROUNDING`, adjusted for a very small or very large spread."""
         return {name: min(max(ROUNDING, size * 1e-6), size / 100) for name, size in self._spread.items()}
 
     def _share_closer(self, distance: np.ndarray) -> np.ndarray:
         unrelated, rows = self._unrelated_distances, len(self.stars)
         if not len(unrelated):
             return np.full(len(distance), np.nan)
-        # Below the closest pair that was tried, the share falls with the volume that is left.
+        # Below the smallest sampled distance, extrapolate: the fraction scales with the enclosed volume.
         volume = np.minimum(distance / unrelated[0], 1) ** min(len(self.names), FEWEST_TO_IDENTIFY)
         pairs_tried = min(rows * (rows - 1) / 2, len(unrelated))
         return np.maximum(np.searchsorted(unrelated, distance) / len(unrelated), volume / pairs_tried)
 
     @cached_property
     def _unrelated_distances(self) -> np.ndarray:
-        """Between random pairs of rows, in ascending order."""
+        """The distances between random pairs of rows, in ascending order."""
         first, second = np.random.default_rng(0).integers(len(self.stars), size=(2, RANDOM_PAIRS))
         distance = self._largest_difference(first, self.stars, second, self._spread, FEWEST_TO_IDENTIFY)
         return np.sort(distance[distance > 0])
@@ -138,7 +149,10 @@ class Measurements:
     def _largest_difference(
         self, rows: np.ndarray, others: StarRows, other_rows: np.ndarray, unit: dict[str, float], fewest: int
     ) -> np.ndarray:
-        """For each pair, in `unit`. NaN where blanks leave fewer than `fewest` measurements to compare."""
+        """For each pair, return the largest difference in any measurement, in multiples of `unit`.
+
+        It is NaN where missing values leave fewer than `fewest` measurements to compare.
+        """
         largest, compared = np.full(len(rows), np.nan), np.zeros(len(rows), int)
         for name in others.columns.keys() & self.names:
             difference = np.abs(self.stars.columns[name][rows] - others.columns[name][other_rows])
@@ -158,7 +172,7 @@ class Measurements:
 
     @cached_property
     def _occupied(self) -> np.ndarray:
-        """Which `_slots` lie within rounding of a row here. About one in thirty does."""
+        """A mask of the `_slots` within rounding of a row of this table. About one in thirty is set."""
         points = self._points(self.stars, self.names[:3])
         occupied = np.zeros(2 ** min(len(points).bit_length() + 8, 27), bool)
         for corner in product((-1, 1), repeat=3):
@@ -168,13 +182,13 @@ class Measurements:
     def _points(
         self, stars: StarRows, names: Sequence[str], rows: np.ndarray | slice = slice(None)
     ) -> np.ndarray:
-        """The measurements in units of their rounding."""
+        """Return the measurements divided by their rounding tolerance."""
         points = np.stack([stars.columns[name][rows] / self._rounding[name] for name in names]).T
         return np.where(np.isfinite(points), points, BLANK)
 
 
 def _slots(points: np.ndarray, slots: int) -> np.ndarray:
-    """A hash of each point's cell, in a grid whose cells are as wide as the rounding either way."""
+    """Hash each point's grid cell to an index below `slots`. Cells are two rounding tolerances wide."""
     cells = np.floor(np.clip(points, -1e15, 1e15) / 2).astype(np.int64)
     # The usual primes for a spatial hash (Teschner et al. 2003). `slots` is a power of two.
     return (cells @ np.array([73856093, 19349663, 83492791])) & (slots - 1)

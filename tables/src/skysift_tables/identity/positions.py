@@ -9,21 +9,24 @@ from skysift_tables.identity.rule import NEAR_ARCSEC
 from skysift_tables.identity.star_rows import StarRows
 from skysift_tables.sky import SkyIndex
 
-# No star is observed so often that it fills this many rows, and this share of a survey's table.
+# A position is a placeholder if at least this many rows, and this fraction of the table, have it. No real
+# star is observed that often.
 PLACEHOLDER_ROWS, PLACEHOLDER_SHARE = 50, 0.1
-# Nor does one that is observed this often lie at a whole number of degrees in both RA and Dec.
+# A position at whole degrees in both RA and Dec is a placeholder if at least this many rows have it.
 ROUND_PLACEHOLDER_ROWS = 10
 # A radius is uncrowded if only this share of the rows have an unrelated star within it.
 CHANCE_NEIGHBOURS = 0.001
-# Far enough to leave a star's own repeats behind, and near enough to stay in the same crowd.
+# The shift used to count chance matches. It is large enough to miss a star's own repeats, and small enough
+# that the density of stars is the same.
 TRIAL_OFFSET_ARCSEC = 11.3
 TRIAL_ROWS = 20_000
 
 
 def positions_of(stars: StarRows) -> np.ndarray:
-    """RA and Dec, both NaN where either is blank or both are 0, which archives write for "unknown".
+    """Return RA and Dec, with both set to NaN where the position is unusable.
 
-    So is a position that was written too coarsely to tell a star from its neighbours.
+    It is unusable if either is missing, if both are 0 (which archives write for "unknown"), or if it was
+    written too coarsely to tell a star from its neighbours.
     """
     positions = stars.positions
     ra, dec = positions.T
@@ -33,7 +36,7 @@ def positions_of(stars: StarRows) -> np.ndarray:
 
 
 def positions_in_whole_table(stars: StarRows) -> np.ndarray:
-    """As `positions_of`, and NaN too for any other placeholder, known by how much of the table has it."""
+    """Like `positions_of`, but placeholders are NaN too. They are positions that too many rows share."""
     positions = positions_of(stars)
     first = first_at_position(positions)
     rows_there = np.bincount(first)[first]
@@ -48,15 +51,15 @@ def is_placed(positions: np.ndarray) -> np.ndarray:
 
 
 def close_pairs(positions: np.ndarray, radius: float) -> np.ndarray:
-    """Pairs of rows that chain together all those within `radius` arcsec of each other.
+    """Return pairs of rows whose connected components join all rows within `radius` arcsec of each other.
 
-    One row stands for all in its cell of a fine grid, so that the pairs cannot grow as the rows squared.
+    One row represents each cell of a fine grid, so that the number of pairs does not grow quadratically.
     """
     cell_degrees = radius / 10 / 3600
     rows, first = np.arange(len(positions)), first_at_position(np.floor(positions / cell_degrees))
-    stands_for_cell = first == rows
-    between_cells = SkyIndex(np.where(stands_for_cell[:, None], positions, np.nan)).pairs(radius)
-    return np.concatenate([np.column_stack([first, rows])[~stands_for_cell], between_cells])
+    represents_cell = first == rows
+    between_cells = SkyIndex(np.where(represents_cell[:, None], positions, np.nan)).pairs(radius)
+    return np.concatenate([np.column_stack([first, rows])[~represents_cell], between_cells])
 
 
 def uncrowded_radius(positions: np.ndarray) -> float:
@@ -67,10 +70,11 @@ def uncrowded_radius(positions: np.ndarray) -> float:
     placed = positions[is_placed(positions)]
     shifted = placed[:: len(placed) // TRIAL_ROWS + 1] + np.array([0, TRIAL_OFFSET_ARCSEC / 3600])
     apart = np.sort(SkyIndex(placed).nearest(shifted, NEAR_ARCSEC)[1])
-    # The floor keeps exact repeats together, and the grid of `close_pairs` finite.
+    # The lower limit keeps exact repeats together, and stops the cells of `close_pairs` from having zero
+    # size.
     return float(np.fmin(np.maximum(apart[int(CHANCE_NEIGHBOURS * len(apart))], 0.001), NEAR_ARCSEC))
 
 
 def first_at_position(positions: np.ndarray) -> np.ndarray:
-    """For each row, the first with exactly its position. A row without one equals only itself."""
+    """For each row, return the first row at exactly its position. A row with no position maps to itself."""
     return first_equal(pa.array(row_keys(positions.T, len(positions)), mask=~is_placed(positions)))

@@ -1,19 +1,20 @@
-"""One number that stands for a row's measurements, so that a table of scores can still compare its rows."""
+"""Summarises a row's measurements in one number, so that rows can be compared in a table of scores."""
 
 import numpy as np
 
 from skysift_tables.identity.measurements import measured_names, single_precision
 from skysift_tables.identity.star_rows import StarRows
 
-# Rows that are at most this many places apart are compared, starting from a sample of about this size.
+# `chance_of` samples about `SAMPLE` rows, and compares each with the next `MOST_ROWS_APART` rows.
 MOST_ROWS_APART = 5
 SAMPLE = 20_000
 
 
 def signature(stars: StarRows) -> np.ndarray | None:
-    """A weighted mean of each row's measurements, or None if there are none.
+    """Return a weighted mean of each row's measurements, or None if the table has no measurements.
 
-    It is equal for equal measurements, close for close ones, and seldom equal otherwise.
+    It works as a fingerprint: it is equal for equal measurements, close for close ones, and seldom equal
+    otherwise.
     """
     if not (names := measured_names(stars)):
         return None
@@ -28,18 +29,18 @@ def signature(stars: StarRows) -> np.ndarray | None:
 
 
 def chance_of(differences: np.ndarray, signatures: np.ndarray, star: np.ndarray) -> np.ndarray:
-    """For each difference of two signatures, the share of unrelated pairs that agree as well.
+    """For each difference of two signatures, return the fraction of unrelated pairs that agree as closely.
 
-    The unrelated pairs are neighbouring rows of a table that has these `signatures`, and that numbers its
-    stars by `star`. Two files that are sorted alike have similar stars under each row number, but no more
-    similar than such neighbours.
+    The unrelated pairs are nearby rows of a reference table. `signatures` and `star` give the signature and
+    the star number of each of its rows. Nearby rows are used because two files that are sorted the same way
+    have similar stars at each row number, but no more similar than nearby rows are.
     """
     starts = np.arange(0, len(star), len(star) // SAMPLE + 1)
     first = starts.repeat(MOST_ROWS_APART)
     second = (starts[:, None] + np.arange(1, MOST_ROWS_APART + 1)).ravel() % max(len(star), 1)
     unrelated = np.abs(signatures[first] - signatures[second])[star[first] != star[second]]
     unrelated, distance = np.sort(unrelated[~np.isnan(unrelated)]), np.abs(differences)
-    # Half a pair is added, so that only an exact copy can have no chance at all.
+    # A pseudo-count of 0.5 is added, so that only an exact copy can get a probability of 0.
     as_close = np.where(distance == 0, (unrelated == 0).sum(), np.searchsorted(unrelated, distance) + 0.5)
     unknown = np.isnan(distance) | ((distance > 0) & (len(unrelated) == 0))
     return np.where(unknown, np.nan, as_close / (len(unrelated) + 1))

@@ -8,16 +8,17 @@ import numpy as np
 
 from skysift_tables.columns.decoding import text_lines
 
-# As in RA (deg) or Dec [J2000]. [Fe/H] and (B-V) are names of their own.
+# A unit after a name, as in RA (deg) or Dec [J2000]. [Fe/H] and (B-V) do not match, as they are names.
 UNIT = re.compile(r"[(\[](?:[a-z/:]+|[BJ]\d{4})[)\]]")
 NAME = re.compile(rf"\S+(?: {UNIT.pattern})?")
 TWO_NUMBERS = re.compile(r"\d\.\d+ +[-+]?\d+\.\d")
 
 
 def find_columns(header: str, rows: Sequence[str]) -> tuple[list[str], tuple[int, ...]] | None:
-    """The names, and between each two a place that is blank in every line.
+    """Return the column names, and the offsets at which to cut a line into cells.
 
-    None if the lines are not lined up, or if it is not clear which column a word belongs to.
+    Each offset is blank in every line. Returns None if the lines are not aligned, or if it is not clear which
+    column a word belongs to.
     """
     filled = np.zeros(max(map(len, [header, *rows])), bool)
     for line in (header, *rows):
@@ -37,7 +38,7 @@ def find_columns(header: str, rows: Sequence[str]) -> tuple[list[str], tuple[int
 
 
 def _cuts_between(names: Sequence[re.Match[str]], outline: str) -> tuple[int, ...]:
-    """`outline` has an x wherever any line has a character."""
+    """Return an offset between each two names. `outline` has an x wherever any line has a character."""
     left_aligned = names[0].start() == outline.index("x")
     cuts = []
     for left, right in pairwise(names):
@@ -45,7 +46,7 @@ def _cuts_between(names: Sequence[re.Match[str]], outline: str) -> tuple[int, ..
         widest = max((end - start for start, end in gaps), default=0)
         gaps = [(start, end) for start, end in gaps if end - start == widest]
         if len(gaps) > 1:
-            # A space inside the cells lines up too. The column's edge is the gap that touches its name.
+            # Spaces inside the cells can line up too. The column's edge is the gap that is next to its name.
             gaps = [
                 gap for gap in gaps if (gap[1] == right.start() if left_aligned else gap[0] == left.end())
             ]

@@ -30,7 +30,10 @@ def text_pieces(path: Path, dialect: Dialect, columns: Sequence[str]) -> Iterato
 
 
 def refuse_long_lines(lines: bytes, place: str) -> None:
-    """Takes one step for each `MOST_LINE_BYTES`, from the last line break within reach to the next."""
+    """Raise `InputError` if a line is longer than `MOST_LINE_BYTES`.
+
+    For speed, each step jumps to the last line break within that many bytes.
+    """
     start = 0
     while (reach := start + MOST_LINE_BYTES) <= len(lines):
         start = lines.rfind(b"\n", start, reach) + 1 or lines.rfind(b"\r", start, reach) + 1
@@ -53,7 +56,7 @@ def _blocks_of_rows(file: BufferedIOBase, dialect: Dialect) -> Iterator[bytes]:
 
 
 def _end_of_rows(block: bytes) -> int:
-    """Just past the last line break outside quotes."""
+    """Return the offset just after the last line break that is outside quotes."""
     newline = b"\n" if b"\n" in block else b"\r"
     last = end = block.rfind(newline) + 1
     quotes = block.count(b'"', 0, end)
@@ -62,7 +65,7 @@ def _end_of_rows(block: bytes) -> int:
             return end
         start = block.rfind(newline, 0, end - 1) + 1
         end, quotes = start, quotes - block.count(b'"', start, end)
-    # The odd quote opened no cell: it stands for arcseconds, say.
+    # The unmatched quotation mark does not open a cell. It may be the symbol for arcseconds.
     return last
 
 

@@ -30,10 +30,11 @@ HEAD_LINES = 20_000
 HEAD_ROWS = 200
 MOST_TITLES = 4
 MOST_COLUMNS = 20_000
-# A comment, or a row, in which a quoted cell may hold line breaks.
+# Matches one comment line or one row. A quoted cell in a row may hold line breaks.
 LINE = re.compile(
     rb'(?:#[^\r\n]*+|(?:[^\r\n"]++|(?<![^\r\n\t,;|])(?:"[^"]*+")++(?![^\r\n\t,;|])|")*+)(?:\r\n?|\n|\Z)'
 )
+# A line of dashes that underlines the header, with delimiters between the columns.
 RULE = re.compile(r"(?=.*--)-++(?:([\t;|,])-++)++")
 COMMA_NUMBER = re.compile(r"[+-]?\d*+,\d++([eE][+-]?\d++)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -52,10 +53,10 @@ class _Line:
 
     @cached_property
     def text(self) -> str:
-        """With spaces for the marks of a comment, which may be the header."""
+        """The decoded line. A comment may be the header, so its leading # marks are replaced by spaces."""
         text = decode(b" ".join(self.raw.splitlines()))
         if (spaced := SPACED_HEADER.match(text)) and re.match(r"  +\w", text[spaced.end() :]):
-            # Above lined-up columns, Star name is one name.
+            # In the header of aligned columns, a phrase such as "Star name" is one column name.
             return text.replace(spaced[0], spaced[0].replace(" ", "_"), 1)
         return re.sub(r"^ *#+", lambda marks: " " * len(marks[0]), text) if self.is_comment else text
 
@@ -68,7 +69,7 @@ class _Line:
 
 
 def find_dialect(head: bytes, place: str) -> Dialect:
-    """From a file's first `HEAD_BYTES`. Text that is neither a table nor a list of names is refused."""
+    """Detect the dialect from the first `HEAD_BYTES`. Refuse text that is not a table or list of names."""
     refuse_long_lines(head, place)
     lines = _first_lines(head)
     if not (rows := _rows(lines)):
@@ -87,13 +88,15 @@ def find_dialect(head: bytes, place: str) -> Dialect:
 
 
 def _first_lines(head: bytes) -> list[_Line]:
-    """Those that are not blank, down to the last of `HEAD_ROWS` rows."""
+    """Return the lines that are not blank, stopping after `HEAD_ROWS` lines that are not comments."""
     filled, rows = list[_Line](), 0
     for line in islice(LINE.finditer(head, len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0), HEAD_LINES):
         # The head of a longer file ends in the middle of a line.
         if line.end() < HEAD_BYTES and not re.fullmatch(BLANK_LINE, raw := line[0].rstrip(b"\r\n")):
             filled.append(_Line(raw, *line.span()))
-            if (rows := rows + (not filled[-1].is_comment)) == HEAD_ROWS:
+            if not filled[-1].is_comment:
+                rows += 1
+            if rows == HEAD_ROWS:
                 break
     return filled
 
@@ -103,14 +106,20 @@ def _rows(lines: list[_Line]) -> list[_Line]:
 
 
 def _find_delimiter(rows: list[_Line]) -> str:
-    """The one that splits the most rows alike. Empty if none splits most of them."""
+    """Return the delimiter that splits the most rows into the same number of cells.
+
+    Returns an empty string if the most common number of cells is 1 for every delimiter.
+    """
     usual = {delimiter: _usual_width(rows, delimiter) for delimiter in "\t;|,"}
     splitting = {delimiter: count for delimiter, (count, width) in usual.items() if width > 1}
     return max(splitting, key=lambda delimiter: splitting[delimiter], default="")
 
 
 def _usual_width(rows: list[_Line], delimiter: str) -> tuple[int, int]:
-    """How many rows have the commonest number of cells, and that number. A line of dashes settles it."""
+    """Return how many rows have the most common number of cells, and that number.
+
+    If a line of dashes underlines the header, only that line is counted.
+    """
     rules = [line for line in rows if RULE.fullmatch(line.text)]
     widths = Counter(len(line.cells(delimiter)) for line in rules[:1] or rows)
     return max((count, width) for width, count in widths.items())
@@ -129,19 +138,23 @@ def _delimited(lines: list[_Line], delimiter: str, place: str) -> Dialect | None
     below = {
         line: cells
         for line, cells in whole.items()
-        if line.end > header.end and (not line.is_comment or _comments_units(cells))
+        if line.end > header.end and (not line.is_comment or _is_units_comment(cells))
     }
     return _with_header(header, whole[header], below, delimiter, place)
 
 
 def _find_header(whole: dict[_Line, list[str]]) -> _Line | None:
-    """Among the lines with a cell for each column: the first full row, or else a comment above the rows."""
+    """Return the header: the first filled row, or else a comment above the rows.
+
+    `whole` maps each line that has a cell for every column to its cells.
+    """
     filled = {line: sum(map(bool, cells)) for line, cells in whole.items() if not line.is_comment}
     # Titles come first, and fill fewer cells than the header, which may leave an index column unnamed.
     fullest = max(filled.values())
     first = next(line for line, count in filled.items() if count >= max(fullest - 1, min(2, fullest)))
     comments = reversed([*takewhile(lambda line: line.is_comment, whole)])
-    # A remark below the header may have as many words by chance, but it names no id or RA.
+    # Another comment may have the right number of words by chance, so prefer one that names an id or RA
+    # column.
     comment = max(
         (line for line in comments if _could_be_names(whole[line])),
         key=lambda line: has_id(whole[line]) or "ra" in map(str.lower, whole[line]),
@@ -149,13 +162,13 @@ def _find_header(whole: dict[_Line, list[str]]) -> _Line | None:
     )
     if _holds_values(whole[first]) or RULE.fullmatch(first.text):
         return comment
-    # Where no row holds a value, only the name of an id column tells the header from a star.
+    # If no row holds a number, the header can only be told from a data row by the name of an id column.
     only_words = not any(map(_holds_values, whole.values()))
     return comment if comment and only_words and has_id(whole[comment]) > has_id(whole[first]) else first
 
 
 def _spaced(lines: list[_Line], place: str) -> Dialect | None:
-    """Columns between spaces: every row has a word for each name, or else the columns are lined up."""
+    """Detect columns separated by spaces: each row has one word per name, or the columns are aligned."""
     rows = _rows(lines)
     words = {line: line.cells(" ") for line in rows}
     names_an_id = any(has_id(line.cells(" ")) for line in lines if line.end <= rows[0].end)
@@ -171,20 +184,24 @@ def _spaced(lines: list[_Line], place: str) -> Dialect | None:
 
 
 def _words_mislead(lined_up: Dialect, rows: list[_Line]) -> bool:
-    """In a padded row, a name of two words and an empty cell add up to the right number of words."""
+    """Whether splitting at spaces would give the right number of cells but put them in the wrong columns.
+
+    That happens when an aligned row has both a name of two words and an empty cell.
+    """
     texts = [line.text.expandtabs() for line in rows if line.start >= lined_up.body_start]
     cells = [cut_cells(text, lined_up.cuts) for text in texts]
-    # Short rows below long names seem to line up too, but leave a column empty or padding inside a cell.
-    is_sound = all(map(any, zip(*cells, strict=True))) and not any(
+    # Short rows under long column names can look aligned by accident. Cutting them then leaves a column
+    # empty, or puts padding inside a cell.
+    is_aligned = all(map(any, zip(*cells, strict=True))) and not any(
         "  " in cell for row in cells for cell in row
     )
-    return is_sound and any(
+    return is_aligned and any(
         "  " in text.strip() and "" in row for text, row in zip(texts, cells, strict=True)
     )
 
 
 def _lined_up(lines: list[_Line], place: str) -> Dialect | None:
-    """The header is a row of words above the first values, or else the comment just above them."""
+    """Detect aligned columns. The header is a row of words, or else a comment, above the first values."""
     above = [*takewhile(lambda line: line.is_comment or not _holds_values(line.cells(" ")), lines)]
     for header in _rows(above)[: MOST_TITLES + 1] or above[-1:]:
         texts = {line: line.text.expandtabs() for line in _rows(lines) if line.end > header.end}
@@ -196,7 +213,7 @@ def _lined_up(lines: list[_Line], place: str) -> Dialect | None:
 
 
 def _headed_list(rows: list[_Line], place: str) -> Dialect | None:
-    """Whatever stands below a header such as `name` is a name."""
+    """Detect a list with a header such as `name`. Every line below that header is taken as a name."""
     for line in rows[: MOST_TITLES + 1]:
         if is_list_header(name := line.only_cell):
             return _with_header(line, [name if has_id([name]) else "id"], {}, ",", place)
@@ -204,7 +221,11 @@ def _headed_list(rows: list[_Line], place: str) -> Dialect | None:
 
 
 def _bare_list(rows: list[_Line], place: str) -> Dialect | None:
-    """One word above the rest may be a header or a star. `read_identities` takes it for both."""
+    """Detect a list of names that has no recognised header.
+
+    A single word on the first line may be a header or a star. It is read as the header, and `list_layout`
+    also returns it as an id.
+    """
     if not all(is_name(line.only_cell) for line in rows):
         return None
     if is_designation(first := rows[0].only_cell) or " " in first:
@@ -215,7 +236,7 @@ def _bare_list(rows: list[_Line], place: str) -> Dialect | None:
 def _with_header(
     header: _Line, names: list[str], below: dict[_Line, list[str]], delimiter: str, place: str
 ) -> Dialect:
-    """The dialect, with what the lines below the header tell: the units, and the decimal mark."""
+    """Build the dialect, taking the units and the decimal mark from the lines below the header."""
     ruled = any(RULE.fullmatch(line.text) for line in islice(below, 2))
     units, start = [""] * len(names), header.end
     for line, cells in islice(below.items(), 2):
@@ -224,9 +245,9 @@ def _with_header(
         start = line.end
         if RULE.fullmatch(line.text):
             break
-        if any(_bare(cells)):
+        if any(_without_brackets(cells)):
             # In VizieR's units, brackets mean a logarithm.
-            units = cells if ruled else _bare(cells)
+            units = cells if ruled else _without_brackets(cells)
     commas = [
         cell for cells in below.values() for cell in cells if "," in cell and COMMA_NUMBER.fullmatch(cell)
     ]
@@ -245,12 +266,12 @@ def _with_header(
 
 
 def _could_be_names(cells: list[str]) -> bool:
-    return not _holds_values(cells) and not _comments_units(cells)
+    return not _holds_values(cells) and not _is_units_comment(cells)
 
 
-def _comments_units(cells: list[str]) -> bool:
-    """Whether most of a comment's words are units. One alone may be a column's name, as mag often is."""
-    usual = [unit.lower() in {*USUAL_UNITS, "h"} for unit in _bare(cells) if unit]
+def _is_units_comment(cells: list[str]) -> bool:
+    """Whether a comment lists units. Most of its words must be, because a column may be named `mag`."""
+    usual = [unit.lower() in {*USUAL_UNITS, "h"} for unit in _without_brackets(cells) if unit]
     return not usual or sum(usual) > len(usual) / 2
 
 
@@ -259,11 +280,11 @@ def _holds_values(cells: list[str]) -> bool:
 
 
 def _holds_units(cells: list[str]) -> bool:
-    """Whether a row holds units or dashes, and no star."""
-    units = _bare(cells)
+    """Whether a row holds units or dashes instead of data."""
+    units = _without_brackets(cells)
     named = USUAL_UNITS & {*map(str.lower, units)} and not re.search(r"\d\d", "".join(cells))
     return bool(named) or not any(units)
 
 
-def _bare(cells: list[str]) -> list[str]:
+def _without_brackets(cells: list[str]) -> list[str]:
     return [cell.strip("()[]-:") for cell in cells]

@@ -6,7 +6,7 @@ from skysift_tables.columns.id_names import has_id
 
 MOST_NAME_LENGTH = 80
 NAME = re.compile(r"[\w#*+\-\u2212.'\u2019\[\]()/]+(\s+[\w*+\-\u2212.'\u2019\[\]()/]+){0,5}")
-# A measurement beside a name, numbers side by side, or the words and full stop of a sentence.
+# Matches a name followed by a measurement, several numbers in a row, or text that looks like a sentence.
 NOT_A_NAME = re.compile(
     r"(?<!^[KT]OI)\s[-+]?\d*\.\d+(\s|$)|^[-+.\d]+(\s+[-+.\d]+)+$|(^|\s)[a-z]{2,} [a-z]{2,}\b|[a-z]\.$"
 )

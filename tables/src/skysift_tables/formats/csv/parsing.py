@@ -1,4 +1,4 @@
-"""CSV and its kin, as archives and spreadsheets write them. Every cell is read as text, so ids stay exact."""
+"""Parses CSV and similar text from archives and spreadsheets. Cells are read as text, so ids stay exact."""
 
 import csv
 import re
@@ -16,7 +16,8 @@ from skysift_tables.formats.table_choice import SEVERAL_TABLES
 
 COMMA_DECIMAL = r"^\s*([+\-\x{2212}]?\d*),(\d+(?:[eE][+-]?\d+)?)\s*$"
 GUARDED_FORMULA = r"^'('*[=+\-@\t\r])"
-# A row may begin with a spreadsheet's #N/A or #REF!, or with a star's number on a chart, such as #15.
+# A comment line. A spreadsheet's #N/A or #REF!, or a star's number on a chart, such as #15, starts a row and
+# not a comment.
 COMMENT = rb"[ \t]*+#(?!N/A|[A-Z/0]+[!?]|\d{1,6}[A-Za-z]?(?: *+(?:[\t,;|\r\n]|\Z)| ++[-+\d]))[^\n]*+"
 # Empty cells, or a line drawn across the page, as below SIMBAD's tables and around TOPCAT's.
 BLANK_LINE = rb'(?:[-+]{4,}+|(?:={3,}+ *+)++)?(?:[ \t,;|]|" *+"(?!"))*+'
@@ -42,16 +43,16 @@ class Dialect:
     header: bytes
     decimal_comma: bool = False
     keeps_blank_rows: bool = False
-    """Whether a row of empty cells counts. It must where rows are numbered, or later numbers would shift."""
+    """Whether rows of empty cells are kept. Without ids they must be, or later row numbers would shift."""
     cuts: tuple[int, ...] = ()
-    """Where each column ends, if the cells are told apart by their places in the line."""
+    """The offset at which each column ends, if the columns have fixed widths."""
     ruled: bool = False
-    """Dashes underline the header, as in VizieR's and SIMBAD's exports, which never quote a cell."""
+    """Whether dashes underline the header, as in VizieR's and SIMBAD's exports, which never quote a cell."""
     ecsv: bool = False
-    """A program wrote the cells, so a tab or an apostrophe is part of one, and `null` is a blank."""
+    """Whether the file is ECSV. Tabs and apostrophes are then part of a cell, and `null` is a blank."""
 
     def parse(self, body: bytes, columns: Sequence[str]) -> pa.Table:
-        """The table that these whole lines from below the header hold."""
+        """Parse `body`, which holds complete lines from below the header, and return the given columns."""
         body = b"\n" + (body if b"\n" in body else body.replace(b"\r", b"\n"))
         body, *later = NEXT_VIZIER_TABLE.split(body, maxsplit=1) if self.ruled else [body]
         # Of two columns with one name, Arrow reads the first.
@@ -76,7 +77,7 @@ class Dialect:
             ),
         )
         if len(table) < body.count(b"\n") and not self.ecsv:
-            self._refuse_swallowed_rows(body, len(table))
+            self._refuse_unclosed_quote(body, len(table))
         cells = table.columns if body.isascii() else [*map(_decoded, table.columns)]
         if self.decimal_comma:
             cells = [pc.replace_substring_regex(column, COMMA_DECIMAL, r"\1.\2") for column in cells]
@@ -86,18 +87,18 @@ class Dialect:
         return pa.table(cells, schema=schema)
 
     def _rows_only(self, body: bytes) -> bytes:
-        """Without comments, blank lines and repeats of the header, and with one delimiter between cells."""
+        """Remove comments, blank lines and repeats of the header, and leave one delimiter between cells."""
         header = self.header
         if self.delimiter == " ":
             body, header = (_single_spaced(lines, keep_tabs=self.ecsv) for lines in (body, header))
-        doubtful = rb"\n(?![^%s%s])(?:(?P<comment>%s)|(?P<blank>%s)|%s)\r?(?=\n|\Z)"
-        doubtful %= (FIRST_BYTES, re.escape(header[:1]), COMMENT, BLANK_LINE, re.escape(header))
+        non_row = rb"\n(?![^%s%s])(?:(?P<comment>%s)|(?P<blank>%s)|%s)\r?(?=\n|\Z)"
+        non_row %= (FIRST_BYTES, re.escape(header[:1]), COMMENT, BLANK_LINE, re.escape(header))
         body = body.rstrip(b"\r\n")
-        if re.search(doubtful, body):
+        if re.search(non_row, body):
             # A quoted cell is matched whole, so that no line inside it is taken for a comment or a blank.
             quoted = rb'|"(?<=[\n%s]")(?:[^"]++|"")*+"' % self.delimiter.encode()
             has_quoted_cells = b'"' in body and not self.ruled and not self.cuts
-            body = re.sub(doubtful + quoted if has_quoted_cells else doubtful, self._kept_if_row, body)
+            body = re.sub(non_row + quoted if has_quoted_cells else non_row, self._kept_if_row, body)
         return tab_separated(body, self.cuts) if self.cuts else body
 
     def _kept_if_row(self, line: re.Match[bytes]) -> bytes:
@@ -112,7 +113,7 @@ class Dialect:
             return line[0] if self.keeps_blank_rows and not any(cells) else b""
         if self.ruled or re.match(r"#+(\s|$)", text):
             return b""
-        # After a tab, the # is in a later cell.
+        # If the line begins with the delimiter, the # is in a later cell and does not start a comment.
         if self.ecsv or text[0] == self.delimiter:
             return line[0]
         if any(map(VALUE.fullmatch, cells[1:])):
@@ -122,8 +123,8 @@ class Dialect:
             )
         return b""
 
-    def _refuse_swallowed_rows(self, body: bytes, rows: int) -> None:
-        """A quoted cell may hold line breaks, but not whole rows."""
+    def _refuse_unclosed_quote(self, body: bytes, rows: int) -> None:
+        """Raise if a quoted cell contains whole rows, which means that a quotation mark was not closed."""
         delimiter, separators = self.delimiter.encode(), len(self.schema) - 1
         whole = [line for line in body.splitlines() if line and line.count(delimiter) >= separators]
         # With two columns, any line of a note with a comma in it looks like a row.
@@ -141,14 +142,14 @@ def split_cells(line: str, delimiter: str) -> list[str]:
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
-    """Arrow read the text as bytes, unchecked."""
+    """Decode any non-ASCII cells. Arrow read them as bytes, without checking that they are UTF-8."""
     if not pa.types.is_string(column.type) or pc.all(pc.string_is_ascii(column), min_count=0).as_py():
         return column
     return decoded_cells(column.combine_chunks())
 
 
 def _single_spaced(rows: bytes, keep_tabs: bool) -> bytes:
-    """Aligned columns with one space between them. A quoted name, such as SIMBAD's, keeps its own."""
+    """Reduce the padding between columns to one space. A quoted name, as in SIMBAD, keeps its spaces."""
     if b"  " in rows or b"\t" in rows:
         gap = rb" {2,}" if keep_tabs else rb"[ \t]{2,}|\t"
         rows = re.sub(rb'(?<!\S)((?:"[^"\n]*")+)|' + gap, lambda found: found[1] or b" ", rows)

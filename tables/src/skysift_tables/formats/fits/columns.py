@@ -31,14 +31,14 @@ STORED_TYPES = {
     "C": ">c8",
     "M": ">c16",
 }
-# An array of varying length lies after the rows, in the heap. Its cell holds its length and its place there.
+# A variable-length array is stored in the heap, after the rows. Its cell holds its length and heap offset.
 POINTER_TYPES = {"P": ">u4", "Q": ">u8"}
 BINARY_FORMAT = re.compile(r"(?P<repeat>\d*)(?P<pointer>[PQ]?)(?P<code>[LXABIJKEDCM])")
 ASCII_FORMAT = re.compile(r"(?P<code>[AIFED])(?P<width>\d+)(?:\.(?P<decimals>\d+))?")
 ASTROPY_FILL_VALUE = 999_999
 
 ReadHeap = Callable[[int, int], bytes]
-"""Gives the heap's bytes from one offset to another."""
+"""A function that returns the heap's bytes between two offsets."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class FitsColumn(ABC):
 
     @abstractmethod
     def decode(self, cells: np.ndarray, read_heap: ReadHeap) -> pa.Array:
-        """The values in `cells`, which has a line of bytes for each row."""
+        """Decode `cells`, a 2-D array with this column's bytes for each row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ class BinaryColumn(FitsColumn):
         )
 
     def along_first_axis(self) -> Self:
-        """The column whose rows are the elements of this one's single cell."""
+        """Reinterpret a column that has one array cell, so that its first axis becomes the rows."""
         count = prod(self.shape[1:]) * (self.characters or 1) if self.width else 0
         return replace(self, shape=self.shape[1:], width=_byte_count(self.code, count))
 
@@ -126,13 +126,16 @@ class BinaryColumn(FitsColumn):
         if stored.dtype.kind in "fc":
             return _scaled(to_arrow(np.ma.array(stored, mask=np.isnan(stored))), self.scale, self.zero)
         limits, null = np.iinfo(stored.dtype), _integer(self.null)
-        if self.scale != 1 or self.zero != (-limits.min or -128):
+        is_signed = limits.min < 0
+        sign_offset = -limits.min if is_signed else -128
+        if self.scale != 1 or self.zero != sign_offset:
             return _scaled(pa.array(stored, mask=stored == null), self.scale, self.zero)
-        # This TZERO is the standard's way to store unsigned integers, or signed bytes.
-        kind = "u" if limits.min else "i"
-        values = (stored ^ (limits.min or 128)).view(f"{kind}{stored.itemsize}")
-        # Against the standard, astropy writes TNULL after scaling. That shows where it is astropy's default
-        # filler, or a number that the column cannot store.
+        # This TZERO is the standard's way to store unsigned integers, or signed bytes. Adding it is the same
+        # as flipping the top bit.
+        kind, top_bit = ("u", limits.min) if is_signed else ("i", 128)
+        values = (stored ^ top_bit).view(f"{kind}{stored.itemsize}")
+        # The standard compares TNULL with the stored value, but astropy writes the scaled one. Assume it did
+        # so if TNULL is astropy's default fill value, or is outside the range of the stored type.
         is_scaled = null is not None and (
             null == ASTROPY_FILL_VALUE % 2**limits.bits or not limits.min <= null <= limits.max
         )
@@ -189,7 +192,7 @@ def _byte_count(code: str, elements: int) -> int:
 
 
 def _integer(card: object) -> int | None:
-    """Some writers quote the number, and some put a word or nothing there."""
+    """Parse a header value as an integer, or return None. Some writers quote it, or put a word or nothing."""
     found = re.fullmatch(r"\s*([+-]?\d+)(\.0*)?\s*", str(card))
     return int(found[1]) if found else None
 
@@ -203,7 +206,7 @@ def _scaled(stored: pa.Array, scale: float, zero: float) -> pa.Array:
 
 
 def _text(cells: np.ndarray) -> pa.Array:
-    """A string ends at its first zero byte, and spaces after it are padding."""
+    """Decode fixed-width strings. Each ends at its first zero byte, and trailing spaces are removed."""
     ended = cells * np.logical_and.accumulate(cells != 0, axis=1)
     words = np.strings.rstrip(ended.view(f"S{cells.shape[1]}").ravel(), b" ")
     return to_arrow(np.ma.array(words, mask=words == b""))

@@ -32,7 +32,7 @@ def open_fits(path: Path, table: str | None = None) -> Catalogue:
         raise InputError(f"{path.name}: this FITS file holds no table, or is cut short. Check the file.")
     names = [str(one.header.get("EXTNAME") or "") for one in tables]
     # In SExtractor's LDAC files, a table that holds the image's header comes before the stars.
-    default = int(names[:2] == ["LDAC_IMHEAD", "LDAC_OBJECTS"])
+    default = 1 if names[:2] == ["LDAC_IMHEAD", "LDAC_OBJECTS"] else 0
     index, caution = choose_table(names, table, path.name, default)
     header, stored = tables[index].header, FitsTable.of(tables[index], path.name)
     stored = replace(stored, fields=_with_primary_notes(stored.fields, primary, index, path))
@@ -49,7 +49,11 @@ def open_fits(path: Path, table: str | None = None) -> Catalogue:
 def _with_primary_notes(
     fields: Sequence[pa.Field], primary: Extension, index: int, path: Path
 ) -> list[pa.Field]:
-    """TOPCAT keeps a VOTable in the primary array. An empty primary's keywords hold for the whole file."""
+    """Add the column metadata that the primary HDU holds.
+
+    TOPCAT stores a VOTable header in the primary array. If the primary HDU has no data, its frame keywords
+    apply to the whole file.
+    """
     if primary.header.get("VOTMETA"):
         with open_bytes(path) as file:
             file.seek(primary.start)
@@ -59,7 +63,7 @@ def _with_primary_notes(
 
 
 def _uniquely_named(fields: Sequence[pa.Field]) -> tuple[list[pa.Field], list[str]]:
-    """A repeated name gains `_2`, `_3` and so on, with a caution for each."""
+    """Add `_2`, `_3` and so on to repeated names. Return the fields, and a warning for each renamed one."""
     taken, unique, cautions = {field.name for field in fields}, dict[str, pa.Field](), []
     for field in fields:
         name = field.name

@@ -45,15 +45,17 @@ def write_fits(chunks: Chunks, path: Path) -> None:
     header = _header(table)
     with path.open("wb") as file:
         file.write(fits.PrimaryHDU().header.tostring().encode())
-        row_place = file.tell() + len(header.tostring())
-        heap_place = row_place + header["NAXIS1"] * table.rows
+        row_offset = file.tell() + len(header.tostring())
+        heap_offset = row_offset + header["NAXIS1"] * table.rows
         for cells in table.chunks():
             rows, heap = _encode(table.columns, cells, header["PCOUNT"])
-            file.seek(row_place)
-            row_place += file.write(rows)
-            file.seek(heap_place + header["PCOUNT"])
+            file.seek(row_offset)
+            row_offset += file.write(rows)
+            file.seek(heap_offset + header["PCOUNT"])
             header["PCOUNT"] += file.write(heap)
-        file.write(bytes(-file.tell() % BLOCK_BYTES))
+        # Pad with zeros to a whole number of FITS blocks.
+        if remainder := file.tell() % BLOCK_BYTES:
+            file.write(bytes(BLOCK_BYTES - remainder))
         # The header goes in last, when the size of the heap is known.
         file.seek(BLOCK_BYTES)
         file.write(header.tostring().encode())
@@ -107,7 +109,7 @@ def _varies(column: StoredColumn) -> bool:
 
 
 def _axes(column: StoredColumn) -> list[int]:
-    """A cell's dimensions as FITS lists them: the fastest first, which for text is its length."""
+    """Return a cell's dimensions in FITS order, fastest-varying first. For text, that is its length."""
     text_axis = [column.characters] if column.type == pa.string() else []
     return [*text_axis, *reversed(shape_of(column.field))]
 
@@ -121,7 +123,7 @@ def _width(column: StoredColumn) -> int:
 def _encode(
     columns: Sequence[StoredColumn], chunk: Sequence[pa.Array], heap_start: int
 ) -> tuple[bytes, bytes]:
-    """The bytes of these rows, and those that they add to a heap which holds `heap_start` bytes so far."""
+    """Return the bytes of these rows, and the bytes to append to a heap that is `heap_start` bytes long."""
     lines, heap = [], bytearray()
     for column, cells in zip(columns, chunk, strict=True):
         stored = _stored_values(column, elements_of(cells))
@@ -135,7 +137,10 @@ def _encode(
 
 
 def _stored_values(column: StoredColumn, values: pa.Array) -> np.ndarray:
-    """A blank is an empty text, a zero byte among truth values, TNULL among integers and otherwise NaN."""
+    """Convert to the stored type.
+
+    A blank becomes an empty string for text, a zero byte for booleans, TNULL for integers and NaN for floats.
+    """
     if column.type == pa.string():
         return values.fill_null("").to_numpy(zero_copy_only=False).astype(f"S{column.characters}")
     if column.type == pa.bool_():
