@@ -31,7 +31,7 @@ LONGEST_PAUSE = 120.0
 
 def _plain_url(url: str) -> str:
     parts = urlsplit(url)
-    # The URL is printed and saved in the provenance, so it must have no room for a secret.
+    # The URL is printed and saved in the provenance, so refuse the parts that could hold a secret.
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
         raise ValueError("use the form https://host/path, with no user name, password or query.")
     return url.rstrip("/")
@@ -49,15 +49,15 @@ class Service(Component):
     timeout: float = Field(120.0, gt=0, le=86_400)
     """Seconds to wait for each reply."""
     retries: int = Field(4, ge=0, le=10)
-    """Further tries, with growing pauses, of a request that fails in a way that may pass."""
+    """How many times to retry a request after a temporary failure. The pauses grow each time."""
     parallel: int = Field(2, ge=1, le=4)
-    """Requests at a time. The archives are shared, and ban greedy clients."""
+    """How many requests to run at once. The archives are shared, and ban clients that make too many."""
     page_rows: int = Field(200_000, ge=10, le=2_000_000)
     """The most rows to ask for in one reply."""
     max_rows: int = Field(20_000_000, ge=1)
     """Refuse a query that would give more rows than this."""
     cache: FilePath = from_environment("SKYSIFT_CACHE", user_cache_path("skysift"))
-    """The folder of finished replies. By default $SKYSIFT_CACHE, or skysift in the user's cache folder."""
+    """The folder of cached replies. By default $SKYSIFT_CACHE, or skysift in the user's cache folder."""
     refresh: bool = False
     """Ask the archive again, whatever the cache holds."""
 
@@ -69,7 +69,7 @@ class Service(Component):
         return []
 
     def provenance(self, query: str, *options: str) -> dict[str, Any]:
-        """The query, with the options that shape the result beyond it."""
+        """Return the query, and the other options that affect the result."""
         lists = [name_of(one) for one in self.inputs]
         return {"query": query, "lists": lists, **self.model_dump(include={"url", *options})}
 
@@ -102,12 +102,12 @@ class Client:
             ) from None
 
     def pause(self, seconds: float) -> None:
-        """Also where a thread learns that the fetch has stopped."""
+        """Sleep, and raise InterruptedError if the fetch has been stopped."""
         if self._stopping.wait(min(seconds, LONGEST_PAUSE)):
             raise InterruptedError
 
     def each(self, work: Callable[[Item], Answer], items: Sequence[Item], description: str) -> list[Answer]:
-        """The answers in order. The first failure, or an interrupt, stops the other threads."""
+        """Run `work` on each item in threads, keeping the order. A failure or an interrupt stops the rest."""
         failures: list[Exception] = []
 
         def attempt(item: Item) -> Answer:
@@ -130,11 +130,11 @@ class Client:
             pool.join()
 
     def cache_entry(self, *question: object) -> Path:
-        """A name without an extension, the same whenever this service is asked this question."""
+        """Return the cache path, without an extension, for this request to this service."""
         return self.service.cache / hashlib.sha256(repr((self.service.url, question)).encode()).hexdigest()
 
     def cached(self, entry: Path, download: Callable[[], pa.Table]) -> Path:
-        """The Parquet file that holds the answer, downloaded unless it is there and whole."""
+        """Return the Parquet file that holds the reply, downloading it unless a complete copy is cached."""
         path = entry.with_suffix(".parquet")
         if not self.service.refresh:
             with suppress(OSError, pa.ArrowException):
@@ -146,8 +146,8 @@ class Client:
         return path
 
     def parse(self, reply: bytes) -> pa.Table:
-        """As a user's file would be read, which refuses a VOTable that is damaged or reports an error."""
-        # The readers change the warning filters, which threads share.
+        """Parse a reply with the ordinary table reader, which refuses damaged VOTables and error reports."""
+        # The lock is needed because the readers change the warning filters, which all threads share.
         with self._parsing, TemporaryDirectory() as folder:
             path = Path(folder, "the reply")
             path.write_bytes(reply)

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from skysift import InputError
 from skysift.tables import identifiers, numbers, text
 
-# A float would round the long integer, and drop the zeros that pad a code.
+# Long integers and zero-padded codes are not read as floats, which would round them or drop their zeros.
 NOT_A_MEASUREMENT = r"^[+-]?(\d{16,}(\.0*)?|0\d+)$"
 ID_COLUMN = r"(?i)(^|_|obj|obs)id$|name$|^designation$"
 
 
 def typed(table: pa.Table) -> pa.Table:
-    """Integers, floats and truth values as such. A table that has types already is left as it is."""
+    """Convert text columns to integers, floats or booleans. A table that already has types is unchanged."""
     if not all(pa.types.is_string(field.type) for field in table.schema):
         return table
     columns = [_typed(table[name], is_id=bool(re.search(ID_COLUMN, name))) for name in table.column_names]

@@ -1,4 +1,4 @@
-"""`crossmatch`: joins two local tables. The left is held in memory, and the right streams past it."""
+"""`crossmatch`: joins two local tables. The left is held in memory, and the right is read in chunks."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +37,7 @@ class Crossmatch(Component):
     right_table: str | None = Field(None, coerce_numbers_to_str=True)
     """The same for the right file."""
     left_position: Names = ()
-    """The left table's RA,DEC columns, if they are not found unasked."""
+    """The left table's RA,DEC columns, if they are not detected automatically."""
     right_position: Names = ()
     """The right table's RA,DEC columns."""
     left_epoch: float | None = Field(None, ge=EARLIEST_EPOCH, le=LATEST_EPOCH)
@@ -48,7 +48,7 @@ class Crossmatch(Component):
     """Which of the left rows to write."""
 
     def join(self, left: StarTable, right: StarTable) -> Result:
-        notes = self._agree_epochs(left, right) if left.has_positions and right.has_positions else []
+        notes = self._align_epochs(left, right) if left.has_positions and right.has_positions else []
         ours = left.read()
         theirs, matches = (self._by_id if self.id or self.right_id else self._by_position)(left, ours, right)
         unmoved = np.isin(matches.rows, right.unmoved(theirs))
@@ -60,7 +60,8 @@ class Crossmatch(Component):
         table = typed(ours.filter(rows))
         if self.keep != "unmatched":
             partners = typed(matches.partners(theirs, rows))
-            # Under its own name, it would pass for the epoch of the left positions in the next match.
+            # Rename the right table's epoch, or a later crossmatch would take it for that of the left
+            # positions.
             if left.has_positions and (epoch := right.first.find("ref_epoch")):
                 partners = partners.rename_columns({epoch: f"{epoch}_2"})
             table = matches.joined(table, partners, chosen=rows)
@@ -100,8 +101,8 @@ class Crossmatch(Component):
         apart = separation(left.positions(ours, self.radius), right.positions(partners, self.radius))
         return theirs, replace(matches, separation=apart).flag("beyond_radius", apart > self.radius)
 
-    def _agree_epochs(self, left: StarTable, right: StarTable) -> list[str]:
-        """Sets one table moving to the other's epoch, and says what was done."""
+    def _align_epochs(self, left: StarTable, right: StarTable) -> list[str]:
+        """Set up one table's proper motion to bring it to the other's epoch. Return notes for the user."""
         start, end = self.right_epoch or right.epoch(), self.left_epoch or left.epoch()
         if start == end:
             return []

@@ -24,12 +24,12 @@ from skysift_archives.star_table import StarTable
 from skysift_archives.tap import TapClient, Truncated, Upload
 from skysift_gaia_panstarrs.matching import ID_NAMES
 
-# The source also knows Pan-STARRS's ids, which would name the wrong stars here.
+# Leave out the Pan-STARRS id columns, whose values would name the wrong stars as Gaia ids.
 GAIA_ID_NAMES = ID_NAMES[: ID_NAMES.index("objID")]
 UPLOAD_ROWS = 5000
-FASTEST_ARCSEC_A_YEAR = 1.0
+FASTEST_ARCSEC_PER_YEAR = 1.0
 PROBED_ONE_IN = 1000
-# However few stars pass a cut, one job should not have to search the whole catalogue.
+# Split an all-sky query even if few stars pass the cuts, so that no job has to search the whole catalogue.
 FEWEST_ALL_SKY_PAGES = 20
 MOST_HALVINGS = 6
 
@@ -50,7 +50,7 @@ class GaiaPanstarrs(ListService):
     radius: float = Field(2.0, gt=0, le=60)
     """Arcseconds within which a listed position matches."""
     epoch: float | None = Field(None, ge=1900, le=2100)
-    """The year of the listed positions, to which Gaia's stars are moved. By default, its ref_epoch."""
+    """The year of the listed positions, to which Gaia's stars are moved. By default, the list's ref_epoch."""
     columns: ColumnNames = ()
     """Further columns of gaia_source: a,b,c."""
     url: Url = from_environment("SKYSIFT_GAIA_URL", "https://gea.esac.esa.int/tap-server/tap")
@@ -89,11 +89,17 @@ class GaiaPanstarrs(ListService):
     @property
     def _query(self) -> GaiaQuery:
         cuts = [within(*self.cone)] if self.cone else []
-        cuts += [*[BOX] * self.box, *([f"({self.where})"] if self.where else [])]
+        if self.box:
+            cuts.append(BOX)
+        if self.where:
+            cuts.append(f"({self.where})")
         return GaiaQuery(self.release, self.columns, cuts)
 
     def _page_starts(self, client: TapClient) -> range:
-        """Where each page starts in `random_index`, judged by how many of the first thousandth pass."""
+        """Return the `random_index` at which each page starts.
+
+        The pages are sized by counting the stars that pass the cuts in the first thousandth of the catalogue.
+        """
         sources = RELEASES[self.release].sources
         probed = client.count(self._query.rows(f"g.random_index < {sources // PROBED_ONE_IN}"))
         expected, rows = (probed + 1) * PROBED_ONE_IN, self.page_rows / 2
@@ -105,7 +111,7 @@ class GaiaPanstarrs(ListService):
         return range(0, sources, ceil(sources / pages))
 
     def _page(self, client: TapClient, start: int, span: int, halvings: int = 0) -> list[Path]:
-        """One file, or several if the page had to be split to fit in a reply."""
+        """Fetch one page as a cached file, or as several if it had to be split to fit in a reply."""
         limits = [f"g.random_index >= {start}"]
         if start + span < RELEASES[self.release].sources:
             limits.append(f"g.random_index < {start + span}")
@@ -118,7 +124,7 @@ class GaiaPanstarrs(ListService):
         return [file for half in halves for file in self._page(client, *half, halvings + 1)]
 
     def _sample_pages(self, client: TapClient, wanted: int) -> Iterator[pa.Table]:
-        """The stars of lowest `random_index`, so that a larger sample contains a smaller one."""
+        """Yield the stars with the lowest `random_index`, so that a larger sample contains a smaller one."""
         starts = self._page_starts(client)
         for start in starts:
             for file in self._page(client, start, starts.step):
@@ -164,7 +170,7 @@ class GaiaPanstarrs(ListService):
     ) -> tuple[str, pa.Table, Matches]:
         positions = listed.positions(rows, self.radius)
         years = epoch - RELEASES[self.release].epoch if epoch else 0
-        reach = (self.radius + abs(years) * FASTEST_ARCSEC_A_YEAR) / 3600
+        reach = (self.radius + abs(years) * FASTEST_ARCSEC_PER_YEAR) / 3600
         near = within("listed.listed_ra", "listed.listed_dec", f"{reach:.9f}")
         query = self._query.select(listed_on=near)
         parts = batches(positions, self._batch, listed.name)
@@ -180,7 +186,7 @@ class GaiaPanstarrs(ListService):
 
     @property
     def _batch(self) -> int:
-        # Room for the neighbours of each listed position.
+        # Upload few enough stars that a reply has room for 40 neighbours of each.
         return max(1, min(UPLOAD_ROWS, self.page_rows // 40))
 
 
@@ -193,6 +199,6 @@ def _read_stars(file: Path) -> pa.Table:
 
 
 def _query_uploads(client: TapClient, query: str, uploads: list[Upload]) -> pa.Table:
-    """Each source once, though it be near two listed stars."""
+    """Run the query on each upload. A source that is near two listed stars is returned only once."""
     files = client.each(partial(client.query, query), uploads, "Fetching stars")
     return distinct(pa.concat_tables(map(_read_stars, files)), "source_id")

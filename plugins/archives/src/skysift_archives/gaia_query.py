@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Release:
     epoch: float
     sources: int
-    """Sizes the pages only: the last is open-ended, so a wrong figure loses no star."""
+    """The number of sources. It only sizes the pages: the last is open-ended, so an error loses no star."""
     own_columns: tuple[str, ...] = ()
 
 
@@ -22,8 +22,9 @@ PANSTARRS_COLUMNS = (
     *("best.number_of_neighbours AS ps1_neighbours", "best.number_of_mates AS ps1_mates"),
     *(f"ps1.{band}_mean_psf_mag{part}" for band in "grizy" for part in ("", "_error")),
 )
-# Left joins everywhere: were lists to keep stars without Pan-STARRS and samples not, blanks would give the
-# label away. DR3 has no copy of the photometry, and its `panstarrs1_join` table would repeat sources.
+# Every query uses left joins. If lists kept stars without Pan-STARRS data and samples dropped them, missing
+# values would leak the label. The photometry comes from DR2's table because DR3 has no copy of it. DR3's
+# `panstarrs1_join` table is avoided because it would repeat sources.
 JOINS = (
     "LEFT OUTER JOIN gaia{release}.panstarrs1_best_neighbour AS best ON best.source_id = g.source_id "
     "LEFT OUTER JOIN gaiadr2.panstarrs1_original_valid AS ps1 ON ps1.obj_id = best.original_ext_source_id"
@@ -49,7 +50,7 @@ class GaiaQuery:
         return f"SELECT {columns} FROM {self.rows(*conditions, listed_on=listed_on)}"
 
     def rows(self, *conditions: str, listed_on: str = "") -> str:
-        """What follows FROM. `listed_on` joins the sources to an uploaded list."""
+        """Return the part of the query after FROM. `listed_on` joins the sources to an uploaded list."""
         sources = f"gaia{self.release}.gaia_source AS g"
         if listed_on:
             sources = f"tap_upload.listed AS listed JOIN {sources} ON {listed_on}"

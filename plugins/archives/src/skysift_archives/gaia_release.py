@@ -11,14 +11,18 @@ from skysift_archives.star_table import StarTable, single_spaced
 DESIGNATION = r"(?i)^gaia[ _]*e?dr(?P<release>\d)[ _]+(?P<id>\d+)$"
 DESIGNATION_NAMES = ("designation", "DR2Name", "DR3Name", "EDR3Name")
 ID_WORD = "(?:source|id|name|desig)"
-# For a name without its punctuation. Other surveys have releases too: lamost_dr2_gaia_id is none of these.
+# Finds the release in a column name whose punctuation has been removed. It must not match the releases of
+# other surveys, as in lamost_dr2_gaia_id.
 IN_NAME = rf"(?:gaia{ID_WORD}*|^{ID_WORD}+|^(?=e?dr\d{ID_WORD}))e?dr([1-4])(?!0)"
 IN_DESCRIPTION = r"(?i)gaia\W*e?dr(\d)"
 OF_EPOCH: dict[float | None, str] = {2015.5: "2", 2016.0: "3"}
 
 
 def gaia_releases(table: StarTable, rows: pa.Table, column: str) -> set[str]:
-    """By the column's name and cells, or else by what stands around it. EDR3 has the ids of DR3."""
+    """Return the Gaia releases that a column of ids comes from. EDR3 counts as DR3, whose ids it shares.
+
+    The column's name and values are tried first, then its description, any designations and the epoch.
+    """
     column = table.column(column)
     name, place = re.sub(r"[\W_]", "", column.lower()), f"{table.name}: {column}"
     numerals = {*re.findall(IN_NAME, name)}
@@ -33,7 +37,7 @@ def gaia_releases(table: StarTable, rows: pa.Table, column: str) -> set[str]:
 
 
 def _of_designations(table: StarTable, rows: pa.Table, column: str) -> set[str]:
-    """The releases of the designations that spell out these very ids."""
+    """Return the releases named in any designation column that holds the same ids as `column`."""
     numerals = set()
     for other in filter(None, map(table.first.find, DESIGNATION_NAMES)):
         parts = pc.extract_regex(text(rows[other]), DESIGNATION)

@@ -23,8 +23,8 @@ COLUMNS = (
     *("class", "subclass", "z", "teff", "logg", "feh"),
 )
 OBSID_NAMES = ("obsid", "catalogue_obsid", "combined_obsid")
-# The query travels in the URL, which servers cut off at about 8,000 characters.
-IDS_A_QUERY, POSITIONS_A_QUERY = 300, 40
+# The query is sent in the URL, which servers truncate at about 8,000 characters.
+IDS_PER_QUERY, POSITIONS_PER_QUERY = 300, 40
 
 
 class Lamost(ListService):
@@ -77,18 +77,18 @@ class Lamost(ListService):
         return Result(lambda: [table], provenance, notes)
 
     def _fetch_list(self, catalogue: LamostCatalogue) -> tuple[pa.Table, list[str]]:
-        """A star may have many spectra, so it is each spectrum that looks for its listed star."""
+        """Fetch the listed stars' rows. Each spectrum is matched to the list, since a star may have many."""
         listed, rows, carried = self.read_list()
         if self.ids is None:
             positions = listed.positions(rows, self.radius)
-            parts = batches(positions, POSITIONS_A_QUERY, listed.name)
+            parts = batches(positions, POSITIONS_PER_QUERY, listed.name)
             spectra = catalogue.read_any([near_any(part, self.radius) for part in parts])
             found = StarTable(spectra).positions(spectra)
             matches = Matches.by_position(found, positions, self.radius)
             seen = Matches.by_position(positions, found, self.radius).found
         else:
             ids = self.integer_ids(listed, rows, self.find_id_column(listed, OBSID_NAMES))
-            parts = batches(ids.drop_null().to_numpy(), IDS_A_QUERY, listed.name)
+            parts = batches(ids.drop_null().to_numpy(), IDS_PER_QUERY, listed.name)
             spectra = catalogue.read_any([f"obsid IN ({','.join(map(str, part))})" for part in parts])
             obsids = identifiers(spectra["obsid"], self.url)
             matches, seen = Matches.by_id(obsids, ids), Matches.by_id(ids, obsids).found

@@ -1,4 +1,4 @@
-"""LAMOST's SQL service. Its CSV bears no sign of truncation, so every result is checked against a count."""
+"""LAMOST's SQL service. It does not mark truncated results, so each one is checked against a row count."""
 
 import re
 from dataclasses import dataclass
@@ -27,25 +27,26 @@ class LamostCatalogue:
 
     def query(self, *conditions: str, select: str = "") -> str:
         where = " AND ".join(f"({part})" for part in (self.where, *conditions) if part)
-        return f"SELECT {select or ', '.join(self.columns)} FROM {self.table}{where and ' WHERE '}{where}"
+        suffix = f" WHERE {where}" if where else ""
+        return f"SELECT {select or ', '.join(self.columns)} FROM {self.table}{suffix}"
 
     def read(self, condition: str = "") -> pa.Table:
-        """Each page starts after the last obsid received, so the service may send fewer rows than asked."""
+        """Read the rows in pages. Each starts after the last obsid received, so short pages are safe."""
         count = self._ask(self.query(condition, select="COUNT(*) AS n"), ["n"])
-        due, last = int(count["n"][0].as_py()), -1
-        self.client.service.refuse_too_many(due)
+        remaining, last = int(count["n"][0].as_py()), -1
+        self.client.service.refuse_too_many(remaining)
         paging = f" ORDER BY obsid LIMIT {self.client.service.page_rows}"
         pages = [pa.schema([(name, pa.string()) for name in self.columns]).empty_table()]
-        while due > 0:
+        while remaining > 0:
             page = self._ask(self.query(condition, f"obsid > {last}") + paging, self.columns)
             obsids = page["obsid"].cast(pa.int64()).to_numpy()
-            if len(page) > due or (np.diff(obsids, prepend=last) <= 0).any():
+            if len(page) > remaining or (np.diff(obsids, prepend=last) <= 0).any():
                 raise InputError(
                     f"{self.url}: the rows repeat an obsid, or outnumber the service's own count. "
                     "Name a table with one row a spectrum, or try --refresh."
                 )
             pages.append(page)
-            due, last = due - len(page), obsids[-1]
+            remaining, last = remaining - len(page), obsids[-1]
         return pa.concat_tables(pages)
 
     def read_any(self, conditions: list[str]) -> pa.Table:
@@ -58,7 +59,7 @@ class LamostCatalogue:
         return read_table(self.client.cached(entry, partial(self._download, sql, columns)))
 
     def _download(self, sql: str, columns: list[str]) -> pa.Table:
-        """One row or more."""
+        """Download a result that must have at least one row."""
         session = self.client.session
         reply = self.client.retrying(partial(session.download, self.url, sql=sql, **{"output.fmt": "csv"}))
         header, _, body = reply.removeprefix(b"\xef\xbb\xbf").partition(b"\n")
@@ -70,7 +71,7 @@ class LamostCatalogue:
 
 
 def near_any(positions: np.ndarray, arcsec: float) -> str:
-    """A box round each circle, in plain SQL."""
+    """Return a plain SQL condition that selects a bounding box around each position."""
     return " OR ".join(_box(ra, dec, (arcsec + 0.01) / 3600) for ra, dec in positions)
 
 

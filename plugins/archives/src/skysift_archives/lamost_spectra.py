@@ -1,4 +1,4 @@
-"""A folder of one LAMOST release's spectra. Each file in it is whole, so a rerun skips what is there."""
+"""A folder of one LAMOST release's spectra. Only complete files are saved, so a rerun can skip them."""
 
 import gzip
 from functools import partial
@@ -30,7 +30,7 @@ class SpectrumFolder:
             )
 
     def fill(self, obsids: list[int]) -> tuple[pa.Table, str]:
-        """The column of file names, blank where the archive has no spectrum, and a line about them."""
+        """Download the spectra. Return a column of file names, null where there is none, and a summary."""
         files = self.client.each(self._save, obsids, "Fetching spectra")
         absent = [obsid for obsid, file in zip(obsids, files, strict=True) if file is None]
         if files and len(absent) == len(files):
@@ -76,7 +76,7 @@ class SpectrumFolder:
 
 
 def _is_whole(content: bytes) -> bool:
-    """Whether a FITS file has data, and all of it that its headers announce."""
+    """Whether a FITS file has data, and is exactly as long as its headers declare."""
     file, announced = BytesIO(content), 0
     try:
         while file.tell() < len(content):

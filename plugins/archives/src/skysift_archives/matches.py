@@ -22,14 +22,14 @@ class Matches:
     def by_position(cls, left: np.ndarray, right: np.ndarray, radius: float) -> Self:
         rows, separation = SkyIndex(right).neighbours(left, radius, 2)
         flags = {"no_position": np.isnan(left[:, 0] + left[:, 1]), "ambiguous": rows[:, 1] >= 0}
-        return cls(rows[:, 0], flags | _sharing(rows[:, 0]), separation[:, 0])
+        return cls(rows[:, 0], flags | _shared_flag(rows[:, 0]), separation[:, 0])
 
     @classmethod
     def by_id(cls, left: pa.Array, right: pa.Array) -> Self:
         rows, first = row_of(left, right), row_of(right, right)
         repeats = first[(first >= 0) & (first != np.arange(len(right)))]
         flags = {"no_id": left.is_null().to_numpy(zero_copy_only=False), "ambiguous": np.isin(rows, repeats)}
-        return cls(rows, flags | _sharing(rows))
+        return cls(rows, flags | _shared_flag(rows))
 
     @property
     def found(self) -> np.ndarray:
@@ -41,18 +41,23 @@ class Matches:
     def partners(self, right: pa.Table, chosen: np.ndarray) -> pa.Table:
         """The right rows of the chosen left rows, blank where there is none."""
         rows = self.rows[chosen]
-        # Parquet refuses a blank in a column that its source declared to have none.
+        # Mark every field as nullable, because Parquet refuses nulls in a column that is declared to have
+        # none.
         schema = pa.schema(field.with_nullable(True) for field in right.schema)
         return pa.table(right.take(pa.array(rows, mask=rows < 0)).columns, schema=schema)
 
     def joined(self, *tables: pa.Table, chosen: np.ndarray) -> pa.Table:
-        """The tables, and then `separation` and `match_flags`, whose names an earlier match gives up."""
+        """Join the tables side by side, then add `separation` and `match_flags`.
+
+        Columns with those names from an earlier match are renamed.
+        """
         own = self._columns(chosen)
         table = side_by_side(own, *tables)
         return table.select([*table.column_names[own.num_columns :], *own.column_names])
 
     def _columns(self, chosen: np.ndarray) -> pa.Table:
         flags = {"no_match": ~self.found, **self.flags}
+        # Encode each row's flags as bits, and look up the text for that combination.
         code = sum(rows[chosen].astype(np.uint8) << bit for bit, rows in enumerate(flags.values()))
         words = [
             ";".join(name for bit, name in enumerate(flags) if combination >> bit & 1)
@@ -73,7 +78,7 @@ class Matches:
 
 
 def side_by_side(*tables: pa.Table) -> pa.Table:
-    """A name that is taken already gains `_2`, `_3` and so on."""
+    """Join tables column-wise. A name that is already taken gets the suffix `_2`, `_3` and so on."""
     fields: dict[str, pa.Field] = {}
     for table in tables:
         for field in table.schema:
@@ -86,5 +91,5 @@ def side_by_side(*tables: pa.Table) -> pa.Table:
     return pa.table(columns, schema=pa.schema(fields.values()))
 
 
-def _sharing(rows: np.ndarray) -> dict[str, np.ndarray]:
+def _shared_flag(rows: np.ndarray) -> dict[str, np.ndarray]:
     return {"shared": (rows >= 0) & (np.bincount(rows + 1)[rows + 1] > 1)}

@@ -25,14 +25,14 @@ class Motion:
     years: float
 
     def read(self, table: pa.Table, place: str) -> np.ndarray:
-        """Milliarcseconds a year, east and north."""
+        """Return the proper motions east and north, in milliarcseconds per year."""
         names = {name: name for name in self.columns}
         layout = Layout(place, None, None, others=names, units=dict.fromkeys(names, "mas/yr"))
         motions = layout.read(table).measurements
         return np.column_stack([motions[name] for name in self.columns])
 
     def apply(self, positions: np.ndarray, table: pa.Table, place: str) -> np.ndarray:
-        """A straight line in space with no radial velocity, which is sound at the poles too."""
+        """Move each star in a straight line in space, with no radial velocity. This works at the poles."""
         east, north = np.radians(np.nan_to_num(self.read(table, place)) * self.years / 3.6e6).T
         ra, dec = np.radians(positions).T
         sine, cosine = np.sin(dec), np.cos(dec)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Result:
     pages: Callable[[], Iterable[pa.Table]]
-    """Gives the rows as one table or more, which together may not fit in memory."""
+    """A function that yields the rows as one or more tables, which together may not fit in memory."""
     provenance: dict[str, Any]
     notes: Sequence[str]
 

@@ -11,13 +11,13 @@ import requests
 
 from skysift import InputError, __version__
 
-PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 WEB_PAGE = re.compile(rb"<(!doctype\s+html|html|head|body|form)\b", re.IGNORECASE)
 QUERY_ERROR = re.compile(rb'<(?:\w+:)?INFO\b(?=[^>]*"QUERY_STATUS")(?=[^>]*"ERROR")[^>]*>([^<]*)')
 
 
 class Unavailable(InputError):
-    """A failure that may pass, so that another try is worth making."""
+    """A failure that may be temporary, so the request is worth retrying."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -41,7 +41,8 @@ class Session(requests.Session):
                 logging.getLogger(name).addFilter(_hide_token)
 
     def request(self, method: str | bytes, *arguments: Any, **options: Any) -> requests.Response:
-        # A POST's redirect names the job it made. Were that followed and lost, a retry would make another.
+        # Do not follow a POST's redirect, which gives the URL of the job it created. If following it failed,
+        # the retry would create a second job.
         options |= {"timeout": self.timeout, "stream": False, "allow_redirects": method == "GET"}
         response = self._receive(method, *arguments, **options)
         if isinstance(response, str):
@@ -64,7 +65,10 @@ class Session(requests.Session):
         return repr(" ".join(re.sub(r"<[^>]*>", " ", words).split())[:300])
 
     def _receive(self, *arguments: Any, **options: Any) -> requests.Response | str:
-        """The reply, or what went wrong. The exceptions of requests quote the token, so none may escape."""
+        """Return the reply or a description of the failure.
+
+        No exception from requests may escape, because their messages include the token.
+        """
         try:
             return super().request(*arguments, **options)
         except requests.Timeout:
@@ -76,7 +80,7 @@ class Session(requests.Session):
         status, content = response.status_code, response.content
         if status >= 400 and (refusal := QUERY_ERROR.search(content)):
             raise InputError(f"{self.place}: the query failed: {self.excerpt(refusal[1])}. Check the query.")
-        if status in PASSING_STATUSES:
+        if status in TRANSIENT_STATUSES:
             asked = response.headers.get("Retry-After", "")
             raise Unavailable(
                 f"{self.place}: HTTP {status}, {self.excerpt(content)}.",

@@ -1,4 +1,4 @@
-"""Makes a command of an options model, so that the shell and Python take the same options."""
+"""Builds a command's options from a pydantic model, so that the shell and Python take the same ones."""
 
 from collections.abc import Callable
 from inspect import Parameter, get_annotations, signature

@@ -35,11 +35,11 @@ class ListService(Service):
     ids: StarList = None
     """A table of stars to fetch by id."""
     id_column: str | None = None
-    """Its id column, if that is not found unasked."""
+    """The id column of that table, if it is not detected automatically."""
     positions: StarList = None
     """A table of stars to fetch by position."""
     position_columns: Names = ()
-    """Its RA,DEC columns, if they are not found unasked."""
+    """The RA,DEC columns of that table, if they are not detected automatically."""
     carry: Names = ()
     """Columns of your list to copy into the result, such as a label: a,b,c."""
 
@@ -84,7 +84,7 @@ class ListService(Service):
 
 
 def batches(values: np.ndarray, size: int, place: str) -> list[np.ndarray]:
-    """The distinct ids or positions, sorted, so that a list's order does not defeat the cache."""
+    """Split the distinct ids or positions into batches. Sorting lets a reordered list reuse the cache."""
     if values.ndim > 1:
         values = values[np.isfinite(values).all(axis=1)]
     if not len(values):
@@ -99,5 +99,5 @@ def not_found(found: np.ndarray) -> list[str]:
 
 
 def distinct(table: pa.Table, id_column: str) -> pa.Table:
-    """Batches overlap. This leaves one row for each id, in order."""
+    """Keep one row for each id, sorted by id. Overlapping batches can return a row twice."""
     return table.take(np.unique(table[id_column].cast(pa.int64()).to_numpy(), return_index=True)[1])

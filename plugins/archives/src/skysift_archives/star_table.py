@@ -36,7 +36,7 @@ class StarTable:
         self._years: set[float] = set()
         self.motion: Motion | None = None
         self.cautions: set[str] = set()
-        """What the reading found amiss, such as a download that was cut short."""
+        """Problems found while reading, such as a truncated download."""
         if len(position) not in (0, 2):
             raise InputError(f"{self.name}: {','.join(position)} is not two columns. Name them as RA,DEC.")
         self._position = [self.column(name) for name in position]
@@ -48,7 +48,7 @@ class StarTable:
         return column
 
     def read(self, keep: Callable[[pa.Table], np.ndarray] | None = None) -> pa.Table:
-        """Once only. With `keep`, just the rows it picks from each chunk are ever held."""
+        """Read the table. Call it only once. `keep` filters each chunk as it is read, to save memory."""
         parts = [chunk if keep is None else chunk.filter(keep(chunk)) for chunk in self._chunks()]
         try:
             return pa.concat_tables(parts, promote_options="permissive")
@@ -64,7 +64,7 @@ class StarTable:
         return self._columns is not None
 
     def positions(self, rows: pa.Table, radius: float = 0) -> np.ndarray:
-        """In ICRS degrees, after any `motion`. NaN if too coarse to match within `radius` arcsec."""
+        """Return ICRS degrees after any `motion`, or NaN if too coarse to match within `radius` arcsec."""
         if not self._columns:
             raise self.first.error(
                 f"no RA and Dec among {', '.join(self.first.schema.names[:25])}. "
@@ -82,12 +82,12 @@ class StarTable:
         return np.flatnonzero(np.isnan(self.motion.read(rows, self.name)).any(axis=1) if self.motion else [])
 
     def ids(self, rows: pa.Table, column: str) -> pa.Array:
-        """Exact, and with `Gaia DR3 123` as 123."""
+        """Read ids without rounding them. A designation such as `Gaia DR3 123` is read as 123."""
         place = f"{self.name}: {column}"
         return gaia_ids(single_spaced(identifiers(rows[self.column(column)], place)), place)
 
     def epoch(self, rows: pa.Table | None = None) -> float | None:
-        """The year of the positions, if the table gives it as Gaia's do. Rows read later must share it."""
+        """Return the year in the `ref_epoch` column, if any. Rows read later must have the same year."""
         if not (column := self.first.find("ref_epoch")):
             return None
         rows = next(iter(self.first.tables([column]))) if rows is None else rows
@@ -117,7 +117,7 @@ class StarTable:
                 yield chunk
 
     def _require_same_meaning(self, other: Catalogue, names: Sequence[str]) -> None:
-        """The rows of all files are read, and written, in the units and frame of the first."""
+        """Check that a file has the same units and frame as the first, since all rows are treated alike."""
         positions, motion = self._columns, find_motion(self.first, 0)
         undeclared = dict.fromkeys(positions.ra + positions.dec if positions else (), "deg")
         undeclared |= dict.fromkeys(motion.columns if motion else (), "mas/yr")
@@ -137,5 +137,5 @@ class StarTable:
 
 
 def single_spaced(ids: pa.Array) -> pa.Array:
-    """SIMBAD pads a name with spaces, and one copied from a web page may have unbreakable ones."""
+    """Normalise spaces in names. SIMBAD pads them, and web pages may use non-breaking spaces."""
     return ids if pa.types.is_integer(ids.type) else pc.replace_substring_regex(ids, r"\pZ{2,}|\xa0", " ")

@@ -1,4 +1,4 @@
-"""ADQL queries as asynchronous TAP jobs, which outlive a lost connection or a killed command."""
+"""Runs ADQL queries as asynchronous TAP jobs, which survive a lost connection or a killed command."""
 
 import re
 import time
@@ -20,7 +20,7 @@ from skysift_archives.client import Client
 from skysift_archives.session import Unavailable
 
 Upload = Mapping[str, np.ndarray]
-"""Columns, which a query reads as `tap_upload.listed`."""
+"""The columns of a table to upload, which a query reads as `tap_upload.listed`."""
 
 FIRST_POLL, LONGEST_POLL = 0.5, 30.0
 # Gaia stops a job after two hours of running at most, and it may queue first.
@@ -39,31 +39,35 @@ class QueryFailed(InputError):
 
 class TapClient(Client):
     def query(self, adql: str, upload: Upload | None = None, exactly: int | None = None) -> Path:
-        """The cached file of the whole result: less than a full page, or `exactly` the rows counted."""
-        due = range(self.service.page_rows) if exactly is None else range(exactly, exactly + 1)
+        """Run a query, and return the cached file of its result.
+
+        Raise `Truncated` unless the result has fewer rows than a full page, or `exactly` rows if that is
+        given.
+        """
+        allowed_rows = range(self.service.page_rows) if exactly is None else range(exactly, exactly + 1)
         entry = self.cache_entry(adql, {name: column.tolist() for name, column in (upload or {}).items()})
-        return self.cached(entry, partial(self._run, adql, upload, due, entry.with_suffix(".job")))
+        return self.cached(entry, partial(self._run, adql, upload, allowed_rows, entry.with_suffix(".job")))
 
     def count(self, rows: str) -> int:
-        """`rows` is what follows FROM."""
+        """Count rows. `rows` is the part of the query after FROM."""
         return int(read_table(self.query(f"SELECT COUNT(*) AS n FROM {rows}")).column(0)[0].as_py())
 
-    def _run(self, adql: str, upload: Upload | None, due: range, bookmark: Path) -> pa.Table:
-        job = self._resume(bookmark) or self._submit(adql, upload, due.stop, bookmark)
+    def _run(self, adql: str, upload: Upload | None, allowed_rows: range, job_file: Path) -> pa.Table:
+        job = self._resume(job_file) or self._submit(adql, upload, allowed_rows.stop, job_file)
         try:
             self._wait(job)
-            table = self._collect(job, due)
+            table = self._collect(job, allowed_rows)
         except InputError as error:
             if not isinstance(error, Unavailable):
-                self._forget(job, bookmark)
+                self._delete_job(job, job_file)
             raise
-        self._forget(job, bookmark)
+        self._delete_job(job, job_file)
         return table
 
-    def _resume(self, bookmark: Path) -> str | None:
-        if self.service.refresh or not bookmark.exists():
+    def _resume(self, job_file: Path) -> str | None:
+        if self.service.refresh or not job_file.exists():
             return None
-        job = bookmark.read_text("utf-8")
+        job = job_file.read_text("utf-8")
         try:
             self._state(job)
         except Unavailable:
@@ -73,8 +77,8 @@ class TapClient(Client):
             return None
         return job
 
-    def _submit(self, adql: str, upload: Upload | None, most_rows: int, bookmark: Path) -> str:
-        """The new job's URL."""
+    def _submit(self, adql: str, upload: Upload | None, most_rows: int, job_file: Path) -> str:
+        """Submit a job, save its URL in `job_file` so that a later run can resume it, and return the URL."""
         uploads = {"listed": Table(upload)} if upload else None
         url = self.service.url
         query = TAPQuery(url, adql, mode="async", maxrec=most_rows, uploads=uploads, session=self.session)
@@ -83,12 +87,15 @@ class TapClient(Client):
             reply = self.session.excerpt(response.content)
             raise InputError(f"{url}: sent {reply}, and started no job. Check that it is a TAP service.")
         job = urljoin(response.url, response.headers["Location"])
-        with writing(bookmark) as draft:
+        with writing(job_file) as draft:
             draft.write_text(job, "utf-8")
         return job
 
     def _state(self, job: str) -> tuple[str, str]:
-        """The phase, and any error message. pyvo cannot read Gaia's jobs, whose `quote` is -1, not a date."""
+        """Return the job's phase and any error message.
+
+        The XML is parsed here because pyvo cannot read Gaia's jobs, whose `quote` is -1 instead of a date.
+        """
         reply = self.retrying(partial(self.session.download, job))
         with suppress(ElementTree.ParseError):
             document = ElementTree.fromstring(reply)
@@ -115,16 +122,16 @@ class TapClient(Client):
                 f"{self.service.url}: the query ended {phase}: {message!r:.400}. Check the query."
             )
 
-    def _collect(self, job: str, due: range) -> pa.Table:
+    def _collect(self, job: str, allowed_rows: range) -> pa.Table:
         url, reply = self.service.url, self.retrying(partial(self.session.download, f"{job}/results/result"))
         if b"VOTABLE" not in reply[:10_000]:
             raise InputError(f"{url}: sent {self.session.excerpt(reply)}, not a table. Try again later.")
         # A service need not mark a result that stops at a limit, so the rows are counted too.
-        if OVERFLOW.search(reply) or len(table := self.parse(reply)) not in due:
+        if OVERFLOW.search(reply) or len(table := self.parse(reply)) not in allowed_rows:
             raise Truncated(f"{url}: the result was cut off at a row limit, and discarded. Narrow the query.")
         return table
 
-    def _forget(self, job: str, bookmark: Path) -> None:
-        bookmark.unlink(missing_ok=True)
+    def _delete_job(self, job: str, job_file: Path) -> None:
+        job_file.unlink(missing_ok=True)
         with suppress(InputError):
             self.session.delete(job)

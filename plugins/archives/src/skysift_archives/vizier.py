@@ -47,7 +47,7 @@ class Vizier(Service):
         return _quoted(table) + (f" WHERE {self.where}" if self.where else "")
 
     def _only_table(self, client: TapClient) -> str:
-        """Papers cite a catalogue, which holds one table or several."""
+        """Resolve a catalogue id, which is what papers cite, to its table. It must have exactly one."""
         # The stored names may keep their quotes.
         siblings = f"table_name LIKE '%{self.table.rpartition('/')[0]}/%'"
         stored = read_table(client.query(f"SELECT table_name FROM TAP_SCHEMA.tables WHERE {siblings}"))

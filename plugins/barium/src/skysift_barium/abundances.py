@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 DISAGREEMENT_DEX = 0.5
 _OUTPUT = OutputKind("abundances", lambda path: has_provenance(path, "abundances"))
-_DOUBTS = "outside_domain|masked_line"
+_DOUBTFUL_FLAGS = "outside_domain|masked_line"
 _VALUES = {
     "value": "Predicted",
     "value_low": "Lower end of the interval of",
@@ -53,11 +53,12 @@ def abundances(
     workers: int | None = None,
     settings: Settings | None = None,
 ) -> "Table":
-    """The candidates with each model's value and interval, in columns named after its target.
+    """Return the candidates with each model's value and interval, in columns named after its target.
 
-    Give an element one model for each line. Where they differ by 0.5 dex or more, `flags` gains
-    `barium_lines_disagree` or `strontium_lines_disagree`. A candidate with no value gains `no_abundance`;
-    one with a masked line, or unlike a model's training stars, gains `doubtful_abundance`.
+    Give an element one model for each of its spectral lines. Where their values differ by 0.5 dex or more,
+    the candidate is flagged `barium_lines_disagree` or `strontium_lines_disagree`. A candidate with no value
+    is flagged `no_abundance`. One that has a masked line, or is unlike a model's training stars, is flagged
+    `doubtful_abundance`.
     """
     given = [
         (element, model)
@@ -79,7 +80,7 @@ def abundances(
     ids = text(identifiers(table[catalogue.require("id")], f"{catalogue.name}: id"))
 
     pieces = models[0].pool_pieces(pool)
-    scans = choose_executor(workers).map(partial(_score_listed, models, ids), pieces)
+    scans = choose_executor(workers).map(partial(_score_candidates, models, ids), pieces)
     found = [tables for tables in progress(scans, "Finding the candidates' spectra") if tables]
     if len(table) and not found:
         raise InputError(
@@ -93,7 +94,7 @@ def abundances(
         scores = pa.concat_tables([_EMPTY, *(tables[at] for tables in found)]).drop_null()
         scores = scores.take(pc.index_in(ids, scores["id"]))
         table, values[at] = _with_values(table, scores, str(model.recipe.data.target)), scores["value"]
-        doubtful |= pc.match_substring_regex(scores["flags"].fill_null(""), _DOUBTS).to_numpy()
+        doubtful |= pc.match_substring_regex(scores["flags"].fill_null(""), _DOUBTFUL_FLAGS).to_numpy()
     flags = {"no_abundance": np.isnan(values).any(axis=0), "doubtful_abundance": doubtful}
     for element in dict.fromkeys(element for element, _ in given):
         lines = values[[element == other for other, _ in given]]
@@ -115,7 +116,7 @@ def _abundance_model(given: ModelLike) -> TrainedModel:
     return model
 
 
-def _score_listed(models: list[TrainedModel], ids: pa.Array, piece: Piece) -> list[pa.Table]:
+def _score_candidates(models: list[TrainedModel], ids: pa.Array, piece: Piece) -> list[pa.Table]:
     stars = piece()
     stars = stars.take(np.asarray(pc.is_in(text(stars.id), ids)))
     if not len(stars):

@@ -37,8 +37,8 @@ _SCHEMA = pa.schema(
     [
         described("width", pa.float64(), "Equivalent width added to the strongest line", "Angstrom"),
         described("snr_g", pa.string(), "Range of S/N in g"),
-        described("spectra", pa.int64(), "Spectra tried, with those that could not be scored"),
-        described("completeness", pa.float64(), "Share found; at width 0, the false-positive rate"),
+        described("spectra", pa.int64(), "Spectra tried, including those that could not be scored"),
+        described("completeness", pa.float64(), "Share found. At width 0 this is the false-positive rate"),
         described("low", pa.float64(), "Lower end of its 95% Wilson interval"),
         described("high", pa.float64(), "Upper end of its 95% Wilson interval"),
     ]
@@ -57,8 +57,9 @@ def completeness(
 ) -> "Table":
     """Add lines of each width to ordinary spectra, and count those that then reach `probability`.
 
-    The element is strontium if the model's steps name only its lines, and else barium. The model's known
-    positives are left out. A spectrum that is cut or cannot be scored counts as missed.
+    The element defaults to strontium if the model's feature steps measure only strontium lines, and to barium
+    otherwise. The model's known positives are left out. A spectrum that fails a cut or cannot be scored
+    counts as missed.
     """
     trained, inputs = load(model).for_pool(settings), as_inputs(spectra)
     if trained.task.kind != "binary":
@@ -89,7 +90,7 @@ def completeness(
 
     ranges = [f"{low}-{high}" if high < np.inf else f"over {low}" for low, high in pairwise(SNR_EDGES)]
     rows = [
-        dict(zip(_SCHEMA.names, (width, name, total, *_share(count, total)), strict=True))
+        dict(zip(_SCHEMA.names, (width, name, total, *_share_with_interval(count, total)), strict=True))
         for width, counts in zip(widths, found.tolist(), strict=True)
         for name, count, total in zip(ranges, counts, tried.tolist(), strict=True)
         if total
@@ -108,7 +109,7 @@ def _element_of(model: TrainedModel) -> str:
     return "strontium" if lines and lines <= STRONTIUM.keys() else "barium"
 
 
-def _share(count: int, total: int) -> tuple[float, float, float]:
+def _share_with_interval(count: int, total: int) -> tuple[float, float, float]:
     from scipy.stats import binomtest
 
     low, high = binomtest(count, total).proportion_ci(method="wilson")

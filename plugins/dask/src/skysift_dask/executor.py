@@ -21,7 +21,7 @@ class DaskExecutor(Executor):
     """Workers need the same Skysift, and the pool at the same paths. They may join and die during a scan."""
 
     scheduler: str = Field(min_length=1)
-    """Its address, such as tcp://node:8786."""
+    """The scheduler's address, such as tcp://node:8786."""
     timeout: float = Field(10, gt=0)
     """Seconds to wait for the scheduler to answer."""
 
@@ -35,7 +35,7 @@ class DaskExecutor(Executor):
                 for at, chunk in enumerate(chunks):
                     if not pending and not _threads(client):
                         print(f"Waiting for a worker to join {self.scheduler}", file=sys.stderr)
-                    # Earliest first, as results are taken in order and a late one would hold up the rest.
+                    # Earlier chunks get higher priority, because results are consumed in order.
                     pending.append(_submit(client, name, chunk, priority=-at))
                     while len(pending) > 3 * max(1, _threads(client)):
                         yield pending.popleft().result()
@@ -43,7 +43,7 @@ class DaskExecutor(Executor):
                     yield pending.popleft().result()
             except KilledWorker:
                 raise ChildProcessError(
-                    "one chunk killed several workers, perhaps for want of memory"
+                    "one chunk killed several workers, perhaps from lack of memory"
                 ) from None
             except CancelledError:
                 raise ConnectionError(f"the scheduler at {self.scheduler} went away") from None
@@ -79,13 +79,13 @@ def _threads(client: Client) -> int:
 
 def _submit(client: Client, name: str, chunk: Any, priority: int) -> Future:
     with warnings.catch_warnings():
-        # A chunk of a gzipped file has to carry its bytes.
+        # Chunks of a gzipped file include their bytes, so large tasks are expected.
         warnings.filterwarnings("ignore", "Sending large graph")
-        # As bytes, which Dask neither searches for tasks nor opens on the scheduler.
-        return client.submit(_do, name, pickle.dumps(chunk), pure=False, priority=priority)
+        # Send the chunk pickled, so that Dask does not scan it for tasks or unpickle it on the scheduler.
+        return client.submit(_run_chunk, name, pickle.dumps(chunk), pure=False, priority=priority)
 
 
-def _do(name: str, chunk: bytes) -> Any:
+def _run_chunk(name: str, chunk: bytes) -> Any:
     plugin = get_worker().plugins[name]
     assert isinstance(plugin, _Work)
     return plugin.work(pickle.loads(chunk))

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-# Archive column: wavelength (nm), AB minus published magnitude, A / E(B-V), magnitude where S/N is 10.
+# For each archive column: the wavelength (nm), the AB minus the published magnitude, A / E(B-V), and the
+# magnitude at which S/N is 10.
 BANDS = {
     "phot_g_mean_mag": (622, 0.114, 2.740, 23.0),
     "phot_bp_mean_mag": (511, 0.015, 3.374, 20.3),
@@ -12,7 +13,8 @@ BANDS = {
     "z_mean_psf_mag": (866, 0.0, 1.322, 20.9),
     "y_mean_psf_mag": (962, 0.0, 1.087, 19.9),
 }
-# Kind: share of the other stars; median temperature (K) and its scatter (ln); M_G and its scatter; mean G.
+# For each kind of star: its share of the stars that are not subdwarfs, its median temperature (K), the
+# scatter of ln(temperature), M_G, the scatter of M_G, and its mean G.
 KINDS = {
     "hot subdwarf": (0.0, 31_000, 0.20, 4.4, 0.6, 15.8),
     "horizontal branch": (0.25, 9_500, 0.20, 0.8, 0.5, 16.2),
@@ -27,10 +29,10 @@ def simulate_photometry(stars: int, subdwarf_share: float, seed: int) -> pa.Tabl
     random = np.random.default_rng(seed)
     shares, *properties = np.array(list(KINDS.values())).T
     kind = random.choice(len(KINDS), stars, p=[subdwarf_share, *(shares[1:] * (1 - subdwarf_share))])
-    warmth, warmth_scatter, absolute, absolute_scatter, brightness = (values[kind] for values in properties)
+    teff, teff_scatter, absolute, absolute_scatter, brightness = (values[kind] for values in properties)
     wavelength, vega, extinction, depth = np.array(list(BANDS.values())).T
 
-    flux = _black_body(wavelength, warmth * np.exp(random.normal(0, warmth_scatter)))
+    flux = _black_body(wavelength, teff * np.exp(random.normal(0, teff_scatter)))
     companion = (kind == 0) * (random.random(stars) < 0.25) * random.uniform(0.05, 0.6, stars)
     flux += companion[:, None] * _black_body(wavelength, random.uniform(4500, 6000, stars))
     unreddened = np.clip(random.normal(brightness, 1.1), 13.0, 20.0)

@@ -20,7 +20,7 @@ CALCIUM_AND_MAGNESIUM = (3934.8, 3969.6, 5168.8, 5174.1, 5185.0)
 
 
 def simulate_spectra(added_barium: np.ndarray, seed: int) -> Stars:
-    """A giant for each width, in angstrom, that Ba II 4554 has over a normal star's."""
+    """Simulate one giant for each value of `added_barium`, the extra width of Ba II 4554 in angstrom."""
     random, count = np.random.default_rng(seed), len(added_barium)
     columns = {
         "ra": random.uniform(0, 360, count),
@@ -32,9 +32,18 @@ def simulate_spectra(added_barium: np.ndarray, seed: int) -> Stars:
         "snr_g": np.exp(random.uniform(np.log(25), np.log(150), count)),
     }
     columns["snr_r"] = columns["snr_g"]
-    warmth, gravity, metals = columns["teff"] / 4900, columns["logg"] - 2.5, 10 ** (0.4 * columns["feh"])
+    relative_teff, gravity, metals = (
+        columns["teff"] / 4900,
+        columns["logg"] - 2.5,
+        10 ** (0.4 * columns["feh"]),
+    )
     strengths = np.column_stack(
-        [metals / warmth**4, metals * 10 ** (-0.15 * gravity), metals * 10 ** (0.15 * gravity), warmth**6]
+        [
+            metals / relative_teff**4,
+            metals * 10 ** (-0.15 * gravity),
+            metals * 10 ** (0.15 * gravity),
+            relative_teff**6,
+        ]
     )
     depths = strengths @ _optical_depths()
     shifted = [
@@ -58,7 +67,7 @@ def simulate_spectra(added_barium: np.ndarray, seed: int) -> Stars:
 
 
 def _optical_depths() -> np.ndarray:
-    """Neutral metals, ions, lines broadened by pressure, and hydrogen: the same lines in every star."""
+    """Return optical depths for neutral metals, ions, pressure-broadened lines and hydrogen, in four rows."""
     random = np.random.default_rng(0)
 
     def forest(centres: np.ndarray | tuple[float, ...], width: float, broadening: float = 1) -> np.ndarray:
@@ -78,7 +87,7 @@ def _optical_depths() -> np.ndarray:
 
 
 def write_lamost_files(stars: Stars, folder: Path) -> None:
-    """One gzipped file a star, laid out as in DR8."""
+    """Write one gzipped file for each star, laid out as in DR8."""
     assert stars.spectra is not None
     folder.mkdir(parents=True, exist_ok=True)
     header = fits.PrimaryHDU(np.zeros((5, PIXELS), np.float32)).header
@@ -89,5 +98,6 @@ def write_lamost_files(stars: Stars, folder: Path) -> None:
     for row, obsid in enumerate(stars.id.to_pylist()):
         header.update({card: stars.columns[name][row] for card, name in cards.items()}, OBSID=obsid)
         image[:2] = stars.spectra.flux[row], stars.spectra.ivar[row]
-        content = header.tostring().encode() + image.tobytes() + bytes(-image.nbytes % 2880)
+        padding = bytes(-image.nbytes % 2880)  # FITS data is padded to a multiple of 2,880 bytes.
+        content = header.tostring().encode() + image.tobytes() + padding
         (folder / f"spec-simulated-{obsid}.fits.gz").write_bytes(gzip.compress(content, 1, mtime=0))

@@ -8,7 +8,7 @@ from torch import Tensor
 from skysift import InputError
 from skysift_gnn.edges import Edges
 
-# Without it DGL picks a backend from a file in the user's home, and writes that file if it is missing.
+# Without this, DGL reads its backend from a file in the user's home, and creates that file if it is missing.
 os.environ["DGLBACKEND"] = "pytorch"
 
 import dgl
@@ -18,7 +18,7 @@ _blocks: WeakKeyDictionary[Edges, dgl.DGLGraph] = WeakKeyDictionary()
 
 
 def block(edges: Edges) -> dgl.DGLGraph:
-    """The edges as DGL's bipartite graph, made once. Each star's stay nearest first, for the LSTM."""
+    """Convert the edges to a cached DGL block. Each star's edges stay ordered nearest first, for the LSTM."""
     if edges not in _blocks:
         ends = edges.table[edges.present].long().cpu(), edges.present.nonzero()[:, 0].cpu()
         graph = dgl.create_block(ends, num_src_nodes=edges.sources, num_dst_nodes=edges.stars)

@@ -25,7 +25,9 @@ def skysift_features() -> list[Record]:
         ),
         Record("standardise", "Zero mean and unit variance", f"{scaling}:Standardise"),
         Record("min-max", "Each feature to [0, 1]", f"{scaling}:MinMax"),
-        Record("l2-normalise", "Each feature over its norm across stars", f"{scaling}:L2Normalise", LIU),
+        Record(
+            "l2-normalise", "Each feature divided by its norm across stars", f"{scaling}:L2Normalise", LIU
+        ),
         *spectral.RECORDS,
     ]
 

@@ -13,14 +13,15 @@ from skysift.tables import in_unit
 
 
 class Colours(FeatureStep):
-    """Differences of magnitudes. Colours in the file are kept, and chained: u-g and g-r also give u-r."""
+    """Differences of magnitudes. Colours in the file are kept and combined: u-g and g-r also give u-r."""
 
     in_older_models: ClassVar[Mapping[str, Any]] = {"most_bands": None}
 
     pairs: Literal["all", "adjacent"] = "all"
-    """Every pair of bands, or only neighbours."""
+    """Whether to use every pair of bands, or only adjacent bands."""
     most_bands: int | None = Field(32, ge=2)
-    """With more bands, "all" gives the neighbours and every pair among this many, evenly spaced."""
+    """With more bands than this, "all" uses adjacent pairs, plus all pairs of this many evenly spaced bands.
+    """
 
     def apply(self, stars: Stars, state: State) -> Stars:
         pairs = self._pairs(stars.bands)
@@ -42,7 +43,7 @@ class Colours(FeatureStep):
 
 
 def _chained(stars: Stars) -> dict[str, np.ndarray]:
-    """Sums along each run of colours in which one ends at the band where the next begins."""
+    """Add up consecutive colours that share a band, so that u-g and g-r give u-r."""
     chained: dict[str, np.ndarray] = {}
     open_runs: list[tuple[str, str, np.ndarray]] = []
     for name in stars.colours:
@@ -55,9 +56,9 @@ def _chained(stars: Stars) -> dict[str, np.ndarray]:
 
 
 class AbsoluteMagnitude(FeatureStep):
-    """M = m + 5 + 5 log10(parallax / 1000). A parallax of zero or less gives none.
+    """M = m + 5 + 5 log10(parallax / 1000). The value is missing where the parallax is zero or less.
 
-    Use it only where all classes were drawn from one catalogue: otherwise distance gives the label away.
+    Use it only where all classes were drawn from one catalogue. Otherwise distance can leak the label.
     """
 
     band: str = "G"
@@ -73,5 +74,5 @@ class AbsoluteMagnitude(FeatureStep):
 
 
 def distance_modulus(parallax: np.ndarray) -> np.ndarray:
-    """From a parallax in mas; NaN where it is not positive."""
+    """Return the distance modulus for a parallax in mas, or NaN where the parallax is not positive."""
     return 10 - 5 * np.log10(np.where(parallax > 0, parallax, np.nan))

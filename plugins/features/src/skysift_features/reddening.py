@@ -28,15 +28,15 @@ class Deredden(FeatureStep):
     column: str = "ebv"
     """The E(B-V) column. A star without a value is flagged and not scored."""
     scale: Literal["sfd", "true", "mixed"] = "sfd"
-    """The column holds the Schlegel map's values, or true E(B-V). "mixed" is only for older model files."""
+    """"sfd" if the column is from the Schlegel map, "true" for true E(B-V). "mixed" is for older models."""
     survey: Literal["sdss", "panstarrs"] | None = None
-    """Whose u, g, r, i, z and y these are. The source `gaia-panstarrs` sets it."""
+    """The survey that the bands u, g, r, i, z and y come from. The source `gaia-panstarrs` sets it."""
     coefficients: dict[str, float] = Field(default_factory=dict)
-    """A / E(B-V) on the column's scale, for any band or colour but the survey's and Gaia's G, BP and RP."""
+    """A / E(B-V) on the column's scale. Needed for colours, and for bands not of the survey or of Gaia."""
 
     @classmethod
     def example(cls, folder: Path) -> dict[str, Any]:
-        """For `skysift plugin check`, whose simulated stars have Pan-STARRS's bands."""
+        """Options for `skysift plugin check`, whose simulated stars have Pan-STARRS bands."""
         return {"options": {"survey": "panstarrs"}}
 
     def apply(self, stars: Stars, state: State) -> Stars:

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from skysift import FeatureStep, InputError, Stars, State
 
-# Share of each colour's tails left out of the covariance, where bad photometry lives.
+# The share of each colour's tails that is left out of the covariance, because bad photometry ends up there.
 TAIL = 0.02
-# The covariance grows as the square of the number of colours.
+# The covariance matrix grows as the square of the number of colours, so their number is limited.
 MOST_COLOURS = 1000
-# Gaps are filled for as many rows at a time as keep their matrices within this many numbers.
+# Missing colours are filled in blocks of rows, whose matrices hold at most about this many numbers in all.
 BLOCK_CELLS = 2**22
 
 
@@ -39,7 +39,7 @@ class RotatedColours(FeatureStep):
             rarest = complete & (stars.y == np.bincount(stars.y).argmin())
         mean, covariance = _moments(colours[complete])
         variances, axes = np.linalg.eigh(_moments(colours[rarest])[1])
-        # Seeded by the rows, so that each fold's model looks along directions of its own.
+        # The seed depends on the training rows, so that each fold's model gets different random directions.
         random = np.random.default_rng([len(stars), *np.abs(mean * 1e6).astype(np.int64)])
         mixtures = np.hstack([np.eye(len(mean)), random.normal(size=(len(mean), self.mixtures))])
         return {"mean": mean, "covariance": covariance, "directions": axes / np.sqrt(variances) @ mixtures}
@@ -60,7 +60,7 @@ def _adjacent_colours(stars: Stars) -> np.ndarray:
 
 
 def _moments(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and covariance of the bulk, with a floor of 1 mmag so that it can always be inverted."""
+    """Return the trimmed mean and covariance. Adding (1 mmag)^2 to the diagonal keeps it invertible."""
     size = colours.shape[1]
     if len(colours) > 20 * size:
         low, high = np.quantile(colours, [TAIL, 1 - TAIL], axis=0)
@@ -72,19 +72,19 @@ def _moments(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _fill_gaps(offsets: np.ndarray, covariance: np.ndarray) -> None:
-    """Put in each gap its Gaussian mean given the row's other colours. A row with none stays blank.
+    """Fill each missing colour, in place, with its Gaussian conditional mean given the row's other colours.
 
-    With the precision matrix P, that mean solves P[gaps, gaps] x = -P[gaps, known] offsets[known],
-    a system only as large as the number of gaps.
+    With the precision matrix P, that mean solves P[gaps, gaps] x = -P[gaps, known] offsets[known], a system
+    only as large as the number of gaps. A row with no colours at all is left missing.
     """
-    gappy = np.flatnonzero(np.isnan(offsets.sum(axis=1)))
-    if not len(gappy):
+    incomplete = np.flatnonzero(np.isnan(offsets.sum(axis=1)))
+    if not len(incomplete):
         return
-    precision, counts = np.linalg.inv(covariance), np.isnan(offsets[gappy]).sum(axis=1)
+    precision, counts = np.linalg.inv(covariance), np.isnan(offsets[incomplete]).sum(axis=1)
     for count in np.setdiff1d(counts, [0, len(covariance)]):
-        alike = gappy[counts == count]
-        for rows in np.array_split(alike, ceil(len(alike) * count**2 / BLOCK_CELLS)):
+        same_count = incomplete[counts == count]
+        for rows in np.array_split(same_count, ceil(len(same_count) * count**2 / BLOCK_CELLS)):
             gaps = np.nonzero(np.isnan(offsets[rows]))[1].reshape(-1, count)
-            pull = np.take_along_axis(np.nan_to_num(offsets[rows]) @ precision, gaps, axis=1)
+            from_known = np.take_along_axis(np.nan_to_num(offsets[rows]) @ precision, gaps, axis=1)
             among_gaps = precision[gaps[:, :, None], gaps[:, None, :]]
-            offsets[rows[:, None], gaps] = -np.linalg.solve(among_gaps, pull[..., None])[..., 0]
+            offsets[rows[:, None], gaps] = -np.linalg.solve(among_gaps, from_known[..., None])[..., 0]

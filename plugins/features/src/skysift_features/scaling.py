@@ -17,7 +17,7 @@ class Standardise(Scaling):
 
     def learn(self, stars: Stars) -> State:
         x = np.ma.masked_invalid(stars.matrix)
-        # A constant's deviation is only rounding.
+        # Rounding error can give a constant feature a tiny standard deviation, so set that to zero.
         return _constants(x.mean(axis=0), x.std(axis=0) * (x.ptp(axis=0) > 0))
 
 
@@ -30,7 +30,7 @@ class MinMax(Scaling):
 
 
 class L2Normalise(Scaling):
-    """Each feature over its L2 norm across the training stars. The values end up tiny and nearly equal."""
+    """Divides each feature by its L2 norm across the training stars. The values end up tiny and similar."""
 
     def learn(self, stars: Stars) -> State:
         norm = np.sqrt(np.nansum(stars.matrix**2, axis=0))

@@ -14,7 +14,7 @@ BANDS = ("BP", "G", "RP", "i", "z", "y")
 
 def match(catalogue: Catalogue, quantity: str) -> str | None:
     found = _by_name(catalogue, quantity)
-    # Gaia's epoch photometry gives these names to arrays, which are no mean magnitudes.
+    # Gaia's epoch photometry uses the same names for arrays, which are not mean magnitudes.
     return None if found and pa.types.is_nested(catalogue.field(found).type) else found
 
 
@@ -23,7 +23,9 @@ def _by_name(catalogue: Catalogue, quantity: str) -> str | None:
         return found
     belongs = _is_gaia if quantity == "G" else _is_panstarrs
     for name in QUANTITIES[quantity].get("shared", ()):
-        if (found := _spelled(catalogue, name)) and (found == "Gmag" or belongs(catalogue, suffix=name[1:])):
+        if (found := _find_exact(catalogue, name)) and (
+            found == "Gmag" or belongs(catalogue, suffix=name[1:])
+        ):
             return found
     return None
 
@@ -34,25 +36,28 @@ def looked_for(quantity: str) -> str:
     return f"{names}, or {shared} where no other survey could be meant" if shared else names
 
 
-def _spelled(catalogue: Catalogue, name: str) -> str | None:
-    """The column of that exact name; or of any case, where the header's case has been flattened."""
+def _find_exact(catalogue: Catalogue, name: str) -> str | None:
+    """Find the column with exactly this name. Case is ignored only if the whole header is in one case."""
     if name in catalogue.schema.names:
         return name
-    return catalogue.find(name) if _is_flattened(catalogue) else None
+    return catalogue.find(name) if _is_single_case(catalogue) else None
 
 
-def _is_flattened(catalogue: Catalogue) -> bool:
+def _is_single_case(catalogue: Catalogue) -> bool:
     header = "".join(catalogue.schema.names)
     return header.isupper() or header.islower()
 
 
 def _is_gaia(catalogue: Catalogue, suffix: str) -> bool:
-    # A bare or flattened g needs Gaia's other bands beside it, named alike, and no r of its own family.
+    # An ambiguous g is Gaia's G only if there is a BP or RP column with the same suffix. In a single-case
+    # header, an r column with that suffix means that it is another survey's g.
     return bool(catalogue.find(f"BP{suffix}", f"RP{suffix}")) and not (
-        _is_flattened(catalogue) and catalogue.find(f"r{suffix}")
+        _is_single_case(catalogue) and catalogue.find(f"r{suffix}")
     )
 
 
 def _is_panstarrs(catalogue: Catalogue, suffix: str) -> bool:
     # Pan-STARRS has i, z and y but no u; SDSS and SkyMapper have u and no y.
-    return all(_spelled(catalogue, band + suffix) for band in "izy") and not _spelled(catalogue, "u" + suffix)
+    return all(_find_exact(catalogue, band + suffix) for band in "izy") and not _find_exact(
+        catalogue, "u" + suffix
+    )

@@ -23,19 +23,19 @@ GAIA_ID_STEP = 128
 class GaiaPanstarrs(CatalogueSource):
     """Knows the column names of the Gaia archive, VizieR, XMatch and MAST. `Gaia DR3 123` is read as 123.
 
-    Flags `saturated`, `poor_astrometry` (RUWE over 1.4) and `poor_photometry` (BP/RP flux excess) keep
-    their scores. MAST's repeated stack rows, `not_primary`, are not scored.
+    Stars flagged `saturated`, `poor_astrometry` (RUWE over 1.4) or `poor_photometry` (BP/RP flux excess) are
+    still scored. MAST's repeated stack rows are flagged `not_primary` and are not scored.
     """
 
     spares_positives: ClassVar[frozenset[str]] = frozenset({"outside_box"})
     step_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {"deredden": {"survey": "panstarrs"}}
 
     bands: Names = BANDS
-    """The bands to use, each of which the files must have. Empty takes whichever are there."""
+    """The bands to use, which the files must all have. If empty, whichever bands are present are used."""
     columns: dict[str, str] = Field(default_factory=dict)
     """Your column for any of G, BP, RP, i, z, y, parallax, ebv, ruwe, excess and primary."""
     aliases: dict[str, str] = Field(default_factory=dict)
-    """Like `columns`, but used only in files that have them. For the pool, `columns` become these."""
+    """Like `columns`, but ignored in files that lack the column. The pool treats `columns` as aliases."""
     box: bool = False
     """Cut negatives and the pool to the paper's colour-magnitude box. Positives outside count as lost."""
 
@@ -79,7 +79,7 @@ class GaiaPanstarrs(CatalogueSource):
         absent = [] if self.bands else [name for name in BANDS if name not in found]
         layout = super().layout(catalogue, keep)
         id = layout.id
-        # VizieR's name for the Gaia id is also a common name for where a row came from.
+        # VizieR calls the Gaia id Source, but other tables use that name for the origin of a row.
         if self.id is None and id and id.casefold() == "source" and not _holds_ids(catalogue, id):
             id = catalogue.find(*(name for name in self.id_names() if name != "Source"))
         return replace(
@@ -104,7 +104,7 @@ class GaiaPanstarrs(CatalogueSource):
         if name in self.columns:
             return catalogue.require(self.columns[name])
         alias = self.aliases.get(name)
-        # In its exact letter case, as gmag is not Gmag.
+        # An alias must match in letter case too, because gmag and Gmag are different bands.
         return alias if alias and catalogue.find(alias) == alias else match(catalogue, name)
 
     def _finish(self, piece: Piece) -> Stars:

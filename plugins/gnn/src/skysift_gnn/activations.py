@@ -15,7 +15,7 @@ def sgn(z: Tensor) -> Tensor:
 
 
 class _Relu(torch.autograd.Function):
-    """In place in both directions: fresh memory for the gradient costs more than the arithmetic."""
+    """ReLU that works in place in both passes. Allocating a new gradient costs more than the arithmetic."""
 
     @staticmethod
     def forward(ctx: Any, z: Tensor) -> Tensor:

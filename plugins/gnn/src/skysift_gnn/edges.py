@@ -14,14 +14,14 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional
 
-# Values gathered at a time: few enough to stay in the processor's cache.
+# The number of values to gather at a time, which is small enough to stay in the CPU cache.
 CHUNK = 2**20
 # `Edges.maximum` is fast for a multiple of this many features.
 POOLED_TOGETHER = 8
 
 
 class BySource(NamedTuple):
-    """The edges in order of source: their places in the table, their stars, and where each source's start."""
+    """The edges sorted by source: their indices in the table, their stars, and each source's offset."""
 
     edge: Tensor
     star: Tensor
@@ -29,10 +29,10 @@ class BySource(NamedTuple):
 
 
 class Edges:
-    """Star `i` hears from the sources `neighbours[i]`, padded with -1. Source `i` is the star itself.
+    """Star `i` aggregates over the sources `neighbours[i]`, padded with -1. Source `i` is the star itself.
 
-    A star with no neighbour hears from itself, so that it looks like a star among close relatives and not
-    like one among zeros. With `self_loops` every star does.
+    A star with no neighbours gets a self-loop, so that its aggregate resembles that of a star with very
+    similar neighbours instead of being zero. With `self_loops`, every star gets one.
     """
 
     def __init__(self, neighbours: np.ndarray, sources: int, self_loops: bool, device: torch.device) -> None:
@@ -41,7 +41,8 @@ class Edges:
         table[:, 0] = np.where(table[:, 0] < 0, stars, table[:, 0])
         present = table >= 0
         if not present.all():
-            # A gap repeats the first neighbour, which changes no maximum and gets no weight in a sum.
+            # Replace padding with the first neighbour. It cannot change a maximum, and has zero weight in
+            # sums.
             table = np.where(present, table, table[:, :1])
         self.stars, self.width = table.shape
         self.sources = sources
@@ -50,7 +51,7 @@ class Edges:
         self._fixed: dict[bool, tuple[Tensor, Tensor]] = {}
 
     def own(self, h: Tensor) -> Tensor:
-        """The stars' rows among the sources'."""
+        """Select the rows of `h` that belong to the target stars, which come first among the sources."""
         return h if self.stars == self.sources else h[: self.stars]
 
     def mean(self, h: Tensor) -> Tensor:
@@ -61,21 +62,24 @@ class Edges:
         return _Mean.apply(h.view(2 * self.sources, -1), self._halves)
 
     def fixed_inputs(self, h: Tensor, with_own: bool) -> Tensor:
-        """1, the neighbours' mean, and perhaps the star's own features. A full-batch fit makes them once."""
+        """Stack a column of ones, the neighbours' mean and, if `with_own`, the star's own features.
+
+        The result is cached, so that a full-batch fit computes it only once.
+        """
         if with_own not in self._fixed or self._fixed[with_own][0] is not h:
             parts = [h.new_ones(self.stars, 1), self.mean(h), *([self.own(h)] if with_own else [])]
             self._fixed[with_own] = h, torch.hstack(parts)
         return self._fixed[with_own][1]
 
     def weighted_sum(self, h: Tensor, weights: Tensor) -> Tensor:
-        """`weights` has the table's shape, and zero in its gaps."""
+        """Sum the neighbours' features. `weights` has the table's shape, and is zero at the padding."""
         return _WeightedSum.apply(h, weights, self)
 
     def maximum(self, h: Tensor) -> Tensor:
         return _Maximum.apply(h, self)
 
     def gather(self, h: Tensor) -> Tensor:
-        """Every neighbour's features: stars by neighbours by features."""
+        """Return every neighbour's features, with shape (stars, neighbours, features)."""
         return _Gather.apply(h, self)
 
     def gather_values(self, values: Tensor) -> Tensor:
@@ -104,6 +108,7 @@ class Edges:
 
     @cached_property
     def _halves(self) -> "Edges":
+        """The edges for `own_plus_mean`, in which the two halves of each row are separate sources."""
         right = torch.where(self.present, 2 * self.table + 1, -1).cpu().numpy()
         table = np.column_stack([2 * np.arange(self.stars), right])
         halves = Edges(table, 2 * self.sources, False, self.table.device)
@@ -132,7 +137,7 @@ def _sums(h: Tensor, rows: Tensor, weights: Tensor | None = None, starts: Tensor
 
 
 def _rows(h: Tensor, table: Tensor) -> Tensor:
-    """`h[table]`, as sums of one row: that kernel fetches ahead, and is up to three times faster."""
+    """Compute `h[table]` with `embedding_bag`, which prefetches memory and is up to three times faster."""
     return _sums(h, table.reshape(-1, 1)).view(*table.shape, -1)
 
 
@@ -159,11 +164,11 @@ class _WeightedSum(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         h, weights = ctx.saved_tensors
         edge, star, start = ctx.edges.by_source
-        to_weights = torch.empty_like(weights)
+        grad_weights = torch.empty_like(weights)
         ones = h.new_ones(h.shape[1])
-        for stars, heard in ctx.edges.gather_in_chunks(h):
-            to_weights[stars] = heard.mul_(gradient[stars, None]) @ ones
-        return _sums(gradient, star, weights.ravel().index_select(0, edge), start), to_weights, None
+        for stars, gathered in ctx.edges.gather_in_chunks(h):
+            grad_weights[stars] = gathered.mul_(gradient[stars, None]) @ ones
+        return _sums(gradient, star, weights.ravel().index_select(0, edge), start), grad_weights, None
 
 
 class _Maximum(torch.autograd.Function):
@@ -172,10 +177,10 @@ class _Maximum(torch.autograd.Function):
         features = h.shape[1]
         largest = h.new_empty(edges.stars, features)
         ctx.edges, ctx.winners = edges, []
-        # Image pooling is torch's only vectorised maximum that also says where it was. Each star is an image
-        # one pixel high.
-        for stars, heard in edges.gather_in_chunks(h):
-            image = heard.view(-1, 1, edges.width, features).permute(0, 3, 1, 2)
+        # max_pool2d is torch's only vectorised maximum that also returns indices, so each star's neighbours
+        # are treated as an image one pixel high.
+        for stars, gathered in edges.gather_in_chunks(h):
+            image = gathered.view(-1, 1, edges.width, features).permute(0, 3, 1, 2)
             value, slot = functional.max_pool2d(image, (1, edges.width), return_indices=True)
             largest[stars] = value.flatten(1)
             ctx.winners.append((stars, edges.table[stars].gather(1, slot.flatten(1))))
@@ -184,12 +189,12 @@ class _Maximum(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         features = gradient.shape[1]
-        to_h = gradient.new_zeros(ctx.edges.sources, features)
+        grad_h = gradient.new_zeros(ctx.edges.sources, features)
         columns = torch.arange(features, device=gradient.device)
         for stars, winner in ctx.winners:
             cells = winner.long().mul_(features).add_(columns)
-            to_h.view(-1).scatter_add_(0, cells.ravel(), gradient[stars].ravel())
-        return to_h, None
+            grad_h.view(-1).scatter_add_(0, cells.ravel(), gradient[stars].ravel())
+        return grad_h, None
 
 
 class _Gather(torch.autograd.Function):

@@ -1,4 +1,4 @@
-"""A network as the pipeline sees it: fitted on arrays and a graph, stored as arrays."""
+"""Adapts a network to the pipeline, which fits it on arrays and a graph and stores it as arrays."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 class NetworkEstimator:
-    """Trains a network. `FittedNetwork` scores with the `state` that it leaves."""
+    """Trains a network. `FittedNetwork` scores stars using the resulting `state`."""
 
     state: State
 
@@ -85,10 +85,10 @@ class NetworkEstimator:
 
 
 class FittedNetwork:
-    """Scores new stars, each joined to the training stars alone.
+    """Scores new stars. Each is linked only to training stars, never to other new stars.
 
-    It works in double precision and rounds to single, because the last digits of a matrix product depend on
-    how many stars come together.
+    It computes in double precision and rounds to single, so that scores do not depend on the batch size,
+    which changes the last digits of a matrix product.
     """
 
     def __init__(self, options: NetworkOptions, state: State, task: Task) -> None:
@@ -115,7 +115,7 @@ class FittedNetwork:
         stars = TrainingGraph(torch.from_numpy(self.features), graph.neighbours, depth, self_loops)
         features = torch.from_numpy(self.inputs.apply(x)).double()
         batches = stars.for_scoring(features, graph.link(x), self.options.scored_neighbours)
-        # One thread: a scan's workers already fill the cores.
+        # Use one thread, because a scan's workers already occupy every core.
         with torch_threads(1):
             return torch.cat([self.network(batch) for batch in batches], dim=1).numpy()
 

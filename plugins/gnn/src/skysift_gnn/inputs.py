@@ -1,4 +1,4 @@
-"""Turns features of any scale, with gaps, into what a network can take."""
+"""Scales features and fills their missing values, to make a network's inputs."""
 
 from dataclasses import asdict, dataclass
 from typing import Self
@@ -15,18 +15,19 @@ COMPONENTS = 16
 class Inputs:
     scaling: str
     everyone: Whitening
-    """Of all the training stars. Gaps are filled from it, so that a gap does not look like the rare class."""
+    """The whitening of all the training stars. It fills gaps, so that they do not resemble the rare class."""
     focus: Whitening
-    """Of the rare class."""
+    """The whitening of the rare class."""
     gapped: np.ndarray
-    """The features that some training star lacks. Each gets a further input that says so."""
+    """A mask of the features that some training star lacks. Each gets a missing-value indicator."""
 
     @classmethod
     def learn(cls, x: np.ndarray, y: np.ndarray, task: Task, scaling: str) -> Self:
         focus = everyone = Whitening.learn(x, COMPONENTS)
         if scaling == "focused" and task.classes:
             rare = y == (1 if task.kind == "binary" else min(np.unique(y), key=lambda k: np.sum(y == k)))
-            # The other stars count a little, or a direction in which a few rare stars agree would be lost.
+            # Give the other stars a small weight, so that the covariance keeps its full rank even when there
+            # are only a few rare stars.
             others = max(0.01 * rare.sum(), 5) / len(y)
             focus = Whitening.learn(x, COMPONENTS, weight=rare + others)
         return cls(scaling, everyone, focus, ~np.isfinite(x).all(axis=0))
@@ -34,7 +35,7 @@ class Inputs:
     def apply(self, x: np.ndarray) -> np.ndarray:
         filled = self.everyone.fill(x)
         if self.scaling == "focused":
-            # asinh keeps the detail near the rare class, and draws in the stars that are far from it.
+            # asinh is linear near the rare class, and compresses the values that are far from it.
             parts = [np.arcsinh(self.focus.standardise(filled)), np.arcsinh(self.focus.apply(filled))]
         else:
             parts = [self.everyone.standardise(filled) if self.scaling == "standard" else filled]

@@ -1,9 +1,10 @@
-"""The graph layers. Their parameters have DGL's names and shapes, so weights pass between the two.
+"""The graph layers. Their parameters have DGL's names and shapes, so weights can be exchanged with DGL.
 
-Thin matrix products run twice as fast 16 wide as 15 wide. So a layer may append a few spare columns to its
-output, and whatever reads it gives them no weight.
+A thin matrix product runs twice as fast with 16 columns as with 15. A layer may therefore pad its output with
+a few extra columns, to which the next layer gives zero weight.
 """
 
+import math
 from typing import Literal
 
 import torch
@@ -15,29 +16,35 @@ from skysift_gnn.edges import POOLED_TOGETHER, Edges
 from skysift_gnn.lstm import last_state
 
 
-def _widened(values: Tensor, multiple: int = 4) -> Tensor:
-    return functional.pad(values, (0, -values.shape[-1] % multiple))
+def _padding(size: int, multiple: int) -> int:
+    """Return how much to add to `size` to reach the next multiple of `multiple`."""
+    return math.ceil(size / multiple) * multiple - size
+
+
+def _padded(values: Tensor, multiple: int = 4) -> Tensor:
+    return functional.pad(values, (0, _padding(values.shape[-1], multiple)))
 
 
 def weight_for(h: Tensor, weight: Tensor, multiple: int = 4) -> Tensor:
-    """`weight`, inputs by outputs, with zero rows for the spare columns of `h`, and some of its own."""
-    spare = 0, -weight.shape[1] % multiple, 0, h.shape[1] - len(weight)
-    return functional.pad(weight, spare).contiguous()
+    """Pad `weight` (inputs by outputs) with zero rows to match `h`, and zero columns up to a `multiple`."""
+    extra_columns, extra_rows = _padding(weight.shape[1], multiple), h.shape[1] - len(weight)
+    return functional.pad(weight, (0, extra_columns, 0, extra_rows)).contiguous()
 
 
-def _convolve(edges: Edges, h: Tensor, bias: Tensor, heard: Tensor, own: Tensor | None = None) -> Tensor:
-    """`bias + edges.mean(h) @ heard + h @ own`, in the order that costs least."""
-    bias, heard = _widened(bias), weight_for(h, heard)
+def _convolve(edges: Edges, h: Tensor, bias: Tensor, neigh: Tensor, own: Tensor | None = None) -> Tensor:
+    """Compute `bias + edges.mean(h) @ neigh + h @ own`, in whichever order is cheapest."""
+    bias, neigh = _padded(bias), weight_for(h, neigh)
     own = None if own is None else weight_for(h, own)
     if not h.requires_grad:
-        weight = torch.vstack([bias, heard] if own is None else [bias, heard, own])
+        weight = torch.vstack([bias, neigh] if own is None else [bias, neigh, own])
         return edges.fixed_inputs(h, with_own=own is not None) @ weight
-    # Multiplying first leaves less to move along the edges, unless a batch has many more sources than stars.
-    if edges.stars == edges.sources and heard.shape[1] < heard.shape[0]:
+    # Multiplying first leaves fewer features to aggregate. It does not pay if there are more sources than
+    # stars.
+    if edges.stars == edges.sources and neigh.shape[1] < neigh.shape[0]:
         if own is None:
-            return edges.mean(h @ heard).add_(bias)
-        return edges.own_plus_mean(h @ torch.hstack([own, heard])).add_(bias)
-    total = torch.addmm(bias, edges.mean(h), heard)
+            return edges.mean(h @ neigh).add_(bias)
+        return edges.own_plus_mean(h @ torch.hstack([own, neigh])).add_(bias)
+    total = torch.addmm(bias, edges.mean(h), neigh)
     return total if own is None else total.addmm_(edges.own(h), own)
 
 
@@ -60,17 +67,18 @@ class SageLayer(nn.Module):
             return _convolve(edges, h, bias, weight, own)
         if self.aggregator == "pool":
             largest = edges.maximum(h @ weight_for(h, self.fc_pool.weight.T, POOLED_TOGETHER))
-            heard = relu(largest.add_(_widened(self.fc_pool.bias, POOLED_TOGETHER)))
+            neigh = relu(largest.add_(_padded(self.fc_pool.bias, POOLED_TOGETHER)))
         else:
-            heard = last_state(self.lstm, edges.gather(h[:, : len(weight)]), edges.degree)
-        total = torch.addmm(_widened(bias), heard, weight_for(heard, weight))
+            neigh = last_state(self.lstm, edges.gather(h[:, : len(weight)]), edges.degree)
+        total = torch.addmm(_padded(bias), neigh, weight_for(neigh, weight))
         return total.addmm_(edges.own(h), weight_for(h, own))
 
 
 class GcnLayer(nn.Module):
-    """Graph convolution (Kipf & Welling 2016), with each edge weighted by 1 / its listener's degree.
+    """Graph convolution (Kipf & Welling 2016), with each edge weighted by 1 / the in-degree of its target.
 
-    The symmetric weight counts a source's listeners too, so one pool star would change another's score.
+    The usual symmetric normalisation also uses the source's out-degree, which would let one pool star change
+    another's score.
     """
 
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -83,7 +91,7 @@ class GcnLayer(nn.Module):
 
 
 class GatLayer(nn.Module):
-    """Graph attention (Veličković et al. 2018). The heads' outputs stand side by side."""
+    """Graph attention (Veličković et al. 2018). The outputs of the heads are concatenated."""
 
     def __init__(self, inputs: int, outputs: int, heads: int) -> None:
         super().__init__()
@@ -95,11 +103,14 @@ class GatLayer(nn.Module):
     def forward(self, edges: Edges, h: Tensor) -> Tensor:
         _, count, units = self.attn_l.shape
         heads = []
-        for weight, speaking, listening in zip(
-            self.fc.weight.chunk(count), _widened(self.attn_l[0]), _widened(self.attn_r[0]), strict=True
+        for weight, source_attention, target_attention in zip(
+            self.fc.weight.chunk(count), _padded(self.attn_l[0]), _padded(self.attn_r[0]), strict=True
         ):
             message = h @ weight_for(h, weight.T)
-            score = edges.gather_values(message @ speaking) + edges.own(message @ listening)[:, None]
+            score = (
+                edges.gather_values(message @ source_attention)
+                + edges.own(message @ target_attention)[:, None]
+            )
             attention = torch.where(edges.present, functional.leaky_relu(score, 0.2), -torch.inf).softmax(1)
             heads.append(edges.weighted_sum(message, attention)[:, :units])
         return torch.cat(heads, dim=1).add_(self.bias)

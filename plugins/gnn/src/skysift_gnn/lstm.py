@@ -1,7 +1,8 @@
 """An LSTM over each star's neighbours, for few features and many stars.
 
-`nn.LSTM` vectorises over the features. Here the stars lie along the last axis, a cache-sized chunk at a
-time, and one sigmoid serves all four gates: tanh(z) = 2 sigmoid(2z) - 1, at a third of torch's cost for tanh.
+`nn.LSTM` vectorises over the features. This version vectorises over the stars, which lie along the last axis,
+and works in chunks that fit the CPU cache. One sigmoid call serves all four gates, using tanh(z) = 2
+sigmoid(2z) - 1, which costs a third as much as torch's tanh.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-# Hidden values in a chunk: few enough for the cache, and enough for torch to share among threads.
+# The number of hidden values in a chunk. It fits the CPU cache, yet is large enough for torch to use threads.
 CHUNK = 2**16
 
 
@@ -18,13 +19,16 @@ def last_state(lstm: nn.LSTM, neighbours: Tensor, degree: Tensor) -> Tensor:
     """The hidden state of star `i` once it has read `neighbours[i, :degree[i]]`."""
     from_input, from_state, input_bias, state_bias = lstm.parameters()
     bias = input_bias + state_bias
-    admit, forget, news, emit = torch.column_stack([from_input, from_state, bias]).chunk(4)
-    weight = torch.cat([admit, forget, 2 * news, emit])
+    in_gate, forget_gate, candidate, out_gate = torch.column_stack([from_input, from_state, bias]).chunk(4)
+    weight = torch.cat([in_gate, forget_gate, 2 * candidate, out_gate])
     return _LastState.apply(neighbours, degree, weight, torch.is_grad_enabled())
 
 
 def _empty(like: Tensor, *shape: int) -> Tensor:
-    """numpy asks the system for huge pages, and so spares a gigabyte's worth of page faults an epoch."""
+    """Allocate CPU tensors through numpy, which requests huge pages.
+
+    This avoids the page faults of about a gigabyte of fresh memory in every epoch.
+    """
     return (
         torch.from_numpy(np.empty(shape, like.detach().numpy().dtype))
         if like.is_cpu
@@ -37,12 +41,12 @@ def _as_tanh(sigmoid: Tensor) -> Tensor:
 
 
 class _Pass:
-    """One chunk's way through the LSTM. Each tensor it keeps is steps by units by stars."""
+    """The forward pass of one chunk. Tensors kept for backpropagation have shape (steps, units, stars)."""
 
     def __init__(self, neighbours: Tensor, degree: Tensor, weight: Tensor) -> None:
         (stars, _, units), steps = neighbours.shape, int(degree.max())
         self.degree, self.units = degree, units
-        # What the gates read at each step: a neighbour, the hidden state, and 1 for the bias.
+        # The input to the gates at each step: a neighbour's features, the hidden state, and 1 for the bias.
         self.read = _empty(neighbours, steps + 1, 2 * units + 1, stars)
         self.read[:steps, :units] = neighbours[:, :steps].permute(1, 2, 0)
         self.read[:, -1] = 1
@@ -52,35 +56,39 @@ class _Pass:
         hidden[0] = self.cell[0] = 0
         for step in range(steps):
             gates = torch.mm(weight, self.read[step], out=self.gates[step]).sigmoid_()
-            admit, forget, news, emit = gates.chunk(4)
-            torch.mul(forget, self.cell[step], out=self.cell[step + 1]).addcmul_(admit, _as_tanh(news))
-            torch.mul(emit, self._shown(step), out=hidden[step + 1])
+            in_gate, forget_gate, candidate, out_gate = gates.chunk(4)
+            torch.mul(forget_gate, self.cell[step], out=self.cell[step + 1]).addcmul_(
+                in_gate, _as_tanh(candidate)
+            )
+            torch.mul(out_gate, self._cell_tanh(step), out=hidden[step + 1])
         self.result = hidden[degree, :, torch.arange(stars, device=degree.device)]
 
-    def _shown(self, step: int) -> Tensor:
+    def _cell_tanh(self, step: int) -> Tensor:
         return _as_tanh(self.cell[step + 1].mul(2).sigmoid_())
 
-    def back(self, gradient: Tensor, weight: Tensor, to_weight: Tensor, to_neighbours: Tensor) -> None:
-        """Backpropagate through the steps, into `to_weight` and `to_neighbours`."""
+    def backward(
+        self, gradient: Tensor, weight: Tensor, grad_weight: Tensor, grad_neighbours: Tensor
+    ) -> None:
+        """Backpropagate through the steps, into `grad_weight` and `grad_neighbours`."""
         gradient = gradient.T.contiguous()
-        to_hidden, to_cell = torch.zeros_like(gradient), torch.zeros_like(gradient)
-        to_gates = torch.empty_like(self.gates[0])
-        to_admit, to_forget, to_news, to_emit = to_gates.chunk(4)
-        to_neighbours[:, len(self.gates) :] = 0
+        grad_hidden, grad_cell = torch.zeros_like(gradient), torch.zeros_like(gradient)
+        grad_gates = torch.empty_like(self.gates[0])
+        grad_in_gate, grad_forget_gate, grad_candidate, grad_out_gate = grad_gates.chunk(4)
+        grad_neighbours[:, len(self.gates) :] = 0
         for step in reversed(range(len(self.gates))):
-            admit, forget, news, emit = self.gates[step].chunk(4)
-            shown = self._shown(step)
-            to_hidden.addcmul_(gradient, (self.degree == step + 1).to(gradient.dtype))
-            to_cell += torch.ops.aten.tanh_backward(to_hidden * emit, shown)
-            torch.mul(to_cell, _as_tanh(news), out=to_admit)
-            torch.mul(to_cell, self.cell[step], out=to_forget)
-            torch.mul(to_cell, admit, out=to_news).mul_(2)
-            torch.mul(to_hidden, shown, out=to_emit)
-            to_cell *= forget
-            to_sums = torch.ops.aten.sigmoid_backward(to_gates, self.gates[step])
-            to_weight.addmm_(to_sums, self.read[step].T)
-            to_neighbour, to_hidden = (weight[:, :-1].T @ to_sums).split(self.units)
-            to_neighbours[:, step] = to_neighbour.T
+            in_gate, forget_gate, candidate, out_gate = self.gates[step].chunk(4)
+            cell_tanh = self._cell_tanh(step)
+            grad_hidden.addcmul_(gradient, (self.degree == step + 1).to(gradient.dtype))
+            grad_cell += torch.ops.aten.tanh_backward(grad_hidden * out_gate, cell_tanh)
+            torch.mul(grad_cell, _as_tanh(candidate), out=grad_in_gate)
+            torch.mul(grad_cell, self.cell[step], out=grad_forget_gate)
+            torch.mul(grad_cell, in_gate, out=grad_candidate).mul_(2)
+            torch.mul(grad_hidden, cell_tanh, out=grad_out_gate)
+            grad_cell *= forget_gate
+            grad_sums = torch.ops.aten.sigmoid_backward(grad_gates, self.gates[step])
+            grad_weight.addmm_(grad_sums, self.read[step].T)
+            grad_neighbour, grad_hidden = (weight[:, :-1].T @ grad_sums).split(self.units)
+            grad_neighbours[:, step] = grad_neighbour.T
 
 
 class _LastState(torch.autograd.Function):
@@ -100,10 +108,10 @@ class _LastState(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor, None]:
         (weight,) = ctx.saved_tensors
-        to_weight, to_neighbours = torch.zeros_like(weight), _empty(weight, *ctx.shape)
-        for done, part, to_part in zip(
-            ctx.passes, gradient.split(ctx.step), to_neighbours.split(ctx.step), strict=True
+        grad_weight, grad_neighbours = torch.zeros_like(weight), _empty(weight, *ctx.shape)
+        for done, part, grad_part in zip(
+            ctx.passes, gradient.split(ctx.step), grad_neighbours.split(ctx.step), strict=True
         ):
-            done.back(part, weight, to_weight, to_part)
+            done.backward(part, weight, grad_weight, grad_part)
         ctx.passes.clear()
-        return to_neighbours, None, to_weight, None
+        return grad_neighbours, None, grad_weight, None

@@ -46,7 +46,7 @@ class GraphSage(GraphNetwork):
 
     @property
     def scored_neighbours(self) -> int | None:
-        """A sample's mean only estimates the mean of all, so that aggregator scores with every neighbour."""
+        """The mean aggregator scores with all neighbours, as a sample's mean only estimates their mean."""
         return None if self.aggregator == "mean" else super().scored_neighbours
 
     def layer(self, inputs: int, outputs: int) -> "nn.Module":

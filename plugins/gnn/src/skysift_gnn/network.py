@@ -17,7 +17,8 @@ class Network(nn.Module):
         self.activation = options.activation
         self.layers = nn.ModuleList(options.layer(*sizes) for sizes in pairwise([inputs, *options.hidden]))
         self.dense = nn.Linear(options.hidden[-1], outputs)
-        # Drawn here and by name, so that a seed gives the same start whoever wrote the layers.
+        # Initialise the parameters here, in order of name, so that a seed gives the same weights with our
+        # layers and with DGL's.
         generator = torch.Generator().manual_seed(seed)
         for _, parameter in sorted(self.named_parameters()):
             if parameter.dim() == 1:
@@ -26,7 +27,7 @@ class Network(nn.Module):
                 nn.init.xavier_uniform_(parameter.flatten(0, -2), generator=generator)
 
     def forward(self, batch: Batch) -> Tensor:
-        """One row for each output, one column for each star: softmax is several times faster that way."""
+        """Return an array of shape (outputs, stars). Softmax is several times faster in that layout."""
         all_edges, h = batch
         for layer, edges in zip(self.layers, all_edges, strict=True):
             h = ACTIVATIONS[self.activation](layer(edges, h))

@@ -36,7 +36,7 @@ class NetworkOptions(Model):
     except that GraphSAGE's `mean` takes them all.
     """
     batch_size: PositiveInt | Literal["auto", "all"] = "auto"
-    """Stars in each step. `auto` is 1/48 of them, within 32 to 2,048."""
+    """The number of stars in each step. `auto` uses 1/48 of the training stars, limited to 32 to 2,048."""
     learning_rate: PositiveFloat = 0.007
     """Adam's step size."""
     weight_decay: float = Field(0.01, ge=0)
@@ -48,13 +48,13 @@ class NetworkOptions(Model):
     patience: PositiveInt = 8
     """Stop when the loss has not fallen for this many epochs, and keep the best weights."""
     tolerance: float = Field(0.002, ge=0, lt=1)
-    """A fall of less than this share of the loss does not count."""
+    """The smallest relative fall in the loss that counts as an improvement."""
     stop_on: Literal["validation", "training"] = "validation"
-    """Whose loss is watched: that of stars set aside from the training rows, or of the rows being fitted."""
+    """The loss that early stopping watches: that of held-aside validation stars, or of the training rows."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where to train. `auto` takes a CUDA GPU if there is one. Scoring always runs on the CPU."""
     threads: int = Field(1, ge=1, le=256)
-    """CPU threads for training. More help only with large batches, and change the weights' last digits."""
+    """CPU threads for training. More threads help only with large batches, and change the rounding."""
 
     @abstractmethod
     def layer(self, inputs: int, outputs: int) -> "nn.Module":
@@ -62,5 +62,5 @@ class NetworkOptions(Model):
 
     @property
     def scored_neighbours(self) -> int | None:
-        """How many neighbours count in a score, or None for all. A layer expects as many as it trained on."""
+        """How many neighbours to use in scoring, or None for all. By default, as many as in training."""
         return None if self.fanout == "all" else self.fanout

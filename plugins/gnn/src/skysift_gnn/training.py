@@ -31,7 +31,7 @@ def losses(output: Tensor, y: Tensor) -> Tensor:
     if y.is_floating_point():
         return (output[0] - y).square()
     if len(output) == 2:
-        # The same, at a third of the cost.
+        # For two classes this equals the cross-entropy, at a third of the cost.
         return functional.softplus((output[1] - output[0]) * (1 - 2 * y))
     return functional.cross_entropy(output[None], y[None], reduction="none")[0]
 
@@ -126,8 +126,9 @@ class Trainer:
         )
         output = torch.cat([self.averaged(batch) for batch in batches], dim=1)
         if not self.y.is_floating_point():
-            # Class weights and SMOTE teach the network other odds than the validation stars have.
-            taught = self.y.bincount(self.weight, minlength=len(output))
-            found = validation.y.bincount(minlength=len(output))
-            output += torch.log((found + 1) / (taught + 1))[:, None]
+            # Class weights and SMOTE change the class priors in training. Shift the logits to the priors of
+            # the validation stars.
+            training_counts = self.y.bincount(self.weight, minlength=len(output))
+            validation_counts = validation.y.bincount(minlength=len(output))
+            output += torch.log((validation_counts + 1) / (training_counts + 1))[:, None]
         return losses(output, validation.y).mean().item()

@@ -16,7 +16,7 @@ class KnnGraph(GraphBuilder):
     """Links each star to the training stars nearest in Mahalanobis distance. No star is left isolated."""
 
     neighbours: int = Field(16, ge=1, le=256)
-    """How many stars each star hears from."""
+    """How many neighbours each star has."""
     dimensions: int = Field(8, ge=1)
     """Distance is measured in at most this many principal components."""
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from skysift_graphs.whitening import transform_rows
 
-# A few hundred parameters are well fixed by this many stars, and the fit's cost stops growing.
+# This many stars are enough to determine a few hundred parameters, so a larger sample is subsampled.
 FITTED_STARS = 20_000
 
 
@@ -28,18 +28,18 @@ class Mixture:
 
     @classmethod
     def fit(cls, points: np.ndarray, components: int, seed: int) -> Self:
-        """`points` are whitened, so one small ridge suits every direction of a singular component."""
+        """Fit the mixture. `points` must be whitened, so that one small ridge suits every direction."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
 
         if len(points) > FITTED_STARS:
             points = np.random.default_rng(seed).choice(points, FITTED_STARS, replace=False)
-        # The default start, k-means, adds up in an order that depends on the number of threads.
+        # The default initialisation, k-means, gives results that depend on the number of threads.
         mixture = GaussianMixture(
             min(components, len(points)), reg_covar=1e-6, init_params="k-means++", random_state=seed
         )
         with warnings.catch_warnings(), threadpool_limits(1, "blas"):
-            # A mixture that is still creeping after 100 rounds divides the stars as usefully.
+            # A mixture that has not quite converged after 100 iterations still partitions the stars well.
             warnings.simplefilter("ignore", ConvergenceWarning)
             mixture.fit(points)
         return cls(mixture.weights_, mixture.means_, mixture.covariances_)

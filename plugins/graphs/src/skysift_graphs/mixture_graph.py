@@ -26,7 +26,7 @@ class GmmMahalanobis(GraphBuilder):
     positive_radius: PositiveFloat = 0.15
     """With two classes, the radius in C1: the component with the largest share of positives."""
     candidate_radius: PositiveFloat = 0.25
-    """A held-out or pool star hears from training stars nearer than this."""
+    """A held-out or pool star is linked to training stars nearer than this."""
     max_degree: int = Field(16, ge=1, le=256)
     """A star with more neighbours keeps the nearest."""
     planes: tuple[tuple[str, str], ...] = ()
@@ -75,7 +75,7 @@ class MixtureGraph(StarGraph):
     whitening: Whitening
     mixture: Mixture
     metrics: list[list[np.ndarray]]
-    """For each component and plane, the map from `points` to where the distance is Euclidean."""
+    """For each component and plane, the matrix that maps `points` to a space with Euclidean distance."""
     points: np.ndarray
     component: np.ndarray
     candidate_radius: float
@@ -125,7 +125,7 @@ def _axis(name: str, features: tuple[str, ...]) -> np.ndarray:
 
 
 def _richest_first(component: np.ndarray, y: np.ndarray, task: Task) -> np.ndarray:
-    """The components that hold a star: by share of positives if there are two classes, else by size."""
+    """Order the non-empty components by share of positives if there are two classes, or else by size."""
     size = np.bincount(component)
     merit = np.bincount(component, weights=y) / np.maximum(size, 1) if task.kind == "binary" else size
     order = np.argsort(-merit, kind="stable")
@@ -133,7 +133,7 @@ def _richest_first(component: np.ndarray, y: np.ndarray, task: Task) -> np.ndarr
 
 
 def _classes_per_component(component: np.ndarray, y: np.ndarray, task: Task) -> list[dict[str, Any]]:
-    """The paper's Table 2."""
+    """Count the stars of each class in each component, as in the paper's Table 2."""
     groups = {name: y == number for number, name in enumerate(task.classes)} or {"stars": np.True_}
     return [
         {"component": f"C{number + 1}"}

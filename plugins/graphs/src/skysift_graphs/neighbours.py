@@ -1,4 +1,4 @@
-"""Neighbour tables from a k-d tree, and the figures that describe one."""
+"""Neighbour tables from a k-d tree, and their summary statistics."""
 
 from typing import Any
 
@@ -25,9 +25,10 @@ class NeighbourSearch:
         return self._query(points, self.width, radius, threads=1)
 
     def among_themselves(self, radius: float, threads: int) -> tuple[np.ndarray, np.ndarray]:
-        """The neighbours of the fixed points. None is its own."""
+        """Find the neighbours of the fixed points themselves. A point is never its own neighbour."""
         found, distance = self._query(self.points, self.width + 1, radius, threads)
-        # Among identical stars a star need not find itself first, or at all.
+        # Remove each star from its own list. Among identical stars it may not come first, or may not appear
+        # at all, in which case the last neighbour is dropped instead.
         other = found != self.rows[:, None]
         other[other.all(axis=1), -1] = False
         return found[other].reshape(-1, self.width), distance[other].reshape(-1, self.width)
@@ -37,7 +38,7 @@ class NeighbourSearch:
     ) -> tuple[np.ndarray, np.ndarray]:
         found = np.empty((len(points), count), dtype=np.int32)
         distance = np.empty((len(points), count))
-        # Asking in the order of a tree's leaves keeps the answers in the processor's cache.
+        # Querying nearby points together, in the leaf order of a k-d tree, makes better use of the CPU cache.
         order = KDTree(points, leafsize=256, balanced_tree=False, compact_nodes=False).indices
         for start in range(0, len(points), CHUNK):
             chunk = order[start : start + CHUNK]
@@ -49,12 +50,13 @@ class NeighbourSearch:
 
 
 def _without_surplus_copies(points: np.ndarray, copies: int) -> np.ndarray:
-    """Positions that keep at most `copies` of a repeated point: a tree cannot split a heap of them."""
+    """Return indices that keep at most `copies` of each point. A k-d tree cannot split identical points."""
     order = np.argsort(points.sum(axis=1), kind="stable")
     ordered, position = points[order], np.arange(len(points))
     starts_run = np.ones(len(points), dtype=bool)
     starts_run[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    return np.sort(order[position - np.maximum.accumulate(position * starts_run) < copies])
+    run_start = np.maximum.accumulate(np.where(starts_run, position, 0))
+    return np.sort(order[position - run_start < copies])
 
 
 def nearest_of_any(searches: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -85,7 +87,7 @@ def describe_edges(neighbours: np.ndarray, y: np.ndarray, classes: tuple[str, ..
     if classes and degree.any():
         alike = (linked & (y[neighbours] == y[:, None])).sum(axis=1)
         figures["same_class"] = float(alike.sum() / degree.sum())
-        # A common class hides a rare one in the overall share.
+        # Report each class too, because a common class dominates the overall share.
         figures["classes"] = [
             {"class": name, "edges": edges, "same_class": float(alike[y == number].sum() / edges)}
             for number, name in enumerate(classes)

@@ -8,12 +8,13 @@ from threadpoolctl import threadpool_limits
 
 from skysift import InputError
 
-# A direction with less of the largest variance is rounding error: colours made from the same bands, say.
+# A direction with less than this fraction of the largest variance holds only rounding error. This happens
+# when colours are made from the same bands, for example.
 SMALLEST_VARIANCE = 1e-9
 
 
 def transform_rows(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """`rows @ matrix`, without BLAS, whose last digit depends on how many rows come together."""
+    """Compute `rows @ matrix` without BLAS, whose rounding depends on the number of rows."""
     return np.einsum("ij,jk->ik", np.ascontiguousarray(rows), matrix)
 
 
@@ -31,7 +32,7 @@ class Whitening:
     scale: np.ndarray
     """Zero for a feature that never varies."""
     loadings: np.ndarray
-    """Components by features: `whitened @ loadings` gives back the standardised features."""
+    """Has shape (components, features). `whitened @ loadings` gives back the standardised features."""
 
     @classmethod
     def learn(cls, x: np.ndarray, dimensions: int, weight: np.ndarray | None = None) -> Self:
@@ -44,8 +45,9 @@ class Whitening:
                 "Check the columns that the recipe reads."
             )
         weight = np.ones(len(x)) if weight is None else weight
-        # A gap filled with the mean breaks the ties between collinear features, and whitening would magnify
-        # the break. So prefer the complete rows, unless they are few or leave out a feature's variation.
+        # Filling a missing value with the mean breaks exact relations between collinear features, and
+        # whitening would magnify that error. So use only the complete rows, unless they are few or some
+        # feature does not vary among them.
         complete = measured[:, varies].all(axis=1)
         if 4 * complete.sum() >= len(x) and _varies(x, complete[:, None])[varies].all():
             weight = weight * complete
@@ -73,7 +75,7 @@ class Whitening:
         return filled
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        """A star with gaps goes to the likeliest place that agrees with the features it has."""
+        """Whiten the features. A star with missing values gets the likeliest point that fits the rest."""
         standard = self.standardise(x)
         measured = np.isfinite(standard)
         whitened = self._solve(standard, np.ones(x.shape[1], dtype=bool))

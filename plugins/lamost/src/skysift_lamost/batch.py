@@ -13,14 +13,14 @@ from skysift_lamost.files import File
 from skysift_lamost.spectrum_file import MOST_PIXELS, REASONS, Header, NoSpectrum, parse
 
 FEWEST_GOOD_PIXELS = 1500
-_LARGEST = 1e15  # Anything greater is damage, and its square would overflow.
+_LARGEST = 1e15  # A larger value means a damaged file, and its square would overflow.
 
 _COLUMNS = ("ra", "dec", "redshift", "snr_g", "snr_r", "mjd")
 EXTRAS = {"obsid": pa.int64(), "date": pa.string(), "plate": pa.string(), "release": pa.string()}
 
 
 def read_batch(files: Sequence[File]) -> Stars:
-    """One row for each file. A file that gives no spectrum has the reason as a fatal flag."""
+    """Read one row from each file. A file without a usable spectrum gets the reason as a fatal flag."""
     flux, ivar = np.zeros((2, len(files), MOST_PIXELS), np.float32)
     masked = np.zeros(flux.shape, bool)
     log_start, log_step = np.zeros((2, len(files)))
@@ -37,7 +37,7 @@ def read_batch(files: Sequence[File]) -> Stars:
             flux[row, :pixels], ivar[row, :pixels] = spectrum.flux, spectrum.ivar
             np.greater(spectrum.andmask, 0, out=masked[row, :pixels])
             log_start[row], log_step[row], width = spectrum.log_start, spectrum.log_step, max(width, pixels)
-            facts.append(_facts(spectrum.header))
+            facts.append(_header_values(spectrum.header))
         damaged = ~((flux < _LARGEST) & (flux > -_LARGEST))
         good = (ivar > 0) & (ivar < _LARGEST) & ~(masked | damaged)
     flux[damaged], ivar[~good] = 0, 0
@@ -48,10 +48,10 @@ def read_batch(files: Sequence[File]) -> Stars:
     return replace(stars.flag("few_good_pixels", few, fatal=True), spectra=spectra)
 
 
-def _facts(header: Header) -> dict[str, Any]:
+def _header_values(header: Header) -> dict[str, Any]:
     number, text = header.number, header.text
     release, obsid, redshift = text(b"DATA_V").removeprefix("LAMOST "), number(b"OBSID"), number(b"Z")
-    # Some DR3 files hold the obsid wrapped to 16 bits, which names another spectrum or none.
+    # Some DR3 headers hold the obsid truncated to 16 bits, so a small value does not identify the spectrum.
     has_obsid = (2**15 if release == "DR3" else 0) < obsid < 2**53
     snr_g, snr_r = number(b"SNRG"), number(b"SNRR")
     return {
@@ -71,7 +71,7 @@ def _facts(header: Header) -> dict[str, Any]:
 
 def _catalogue_rows(names: list[str], facts: list[dict[str, Any]]) -> Stars:
     for name, known in zip(names, facts, strict=True):
-        stem = name.partition(".")[0]  # Users keep files as <obsid>.fits.
+        stem = name.partition(".")[0]  # Users often name their files <obsid>.fits.
         if known.get("obsid") is None and stem.isascii() and stem.isdigit() and 5 < len(stem) < 16:
             known["obsid"] = int(stem)
     columns = {name: np.array([known.get(name, math.nan) for known in facts]) for name in _COLUMNS}

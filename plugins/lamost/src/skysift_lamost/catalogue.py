@@ -18,7 +18,10 @@ SNR = ("snr_g", "snr_r")
 
 
 class _Index:
-    """Finds the first row that has a key, without hashing the whole catalogue again for each chunk."""
+    """Finds the first row with a given key by binary search.
+
+    The keys are sorted once. A hash join would have to hash the whole catalogue again for every chunk.
+    """
 
     def __init__(self, keys: np.ndarray) -> None:
         self.keys, self.blank = keys, keys.dtype.type()
@@ -46,6 +49,7 @@ class SpectrumCatalogue:
         self.columns, self.positions = find_columns(catalogue, match, named)
         self.values = self._read(role for role in self.columns if role not in SNR)
         self.indexes = {key: _Index(self.values.pop(key)) for key in KEYS if key in self.values}
+        # A column that is only called z is used as the redshift only if its values look like redshifts.
         plain_z = self.columns.get("redshift", "").lower().endswith(("z", "z_1")) and "redshift" not in named
         if plain_z and not _like_stellar_redshifts(self.values["redshift"]):
             del self.values["redshift"], self.columns["redshift"]
@@ -55,11 +59,11 @@ class SpectrumCatalogue:
         derived = norfolk.columns(catalogue, keep)
         self.kept = {name: table[column].combine_chunks() for name, column in kept.items()} | derived
         self.complete_classes = derived.keys() & norfolk.CLASSES.keys()
-        """The labels for which a spectrum that is not listed is a negative."""
+        """The label columns that list every positive, so that an unlisted spectrum counts as a negative."""
         self._refuse_contradictions()
 
     def __len__(self) -> int:
-        return len(next(iter(self.indexes.values())).keys if self.indexes else self._places)
+        return len(next(iter(self.indexes.values())).keys if self.indexes else self._coordinates)
 
     @property
     def note(self) -> str:
@@ -68,12 +72,16 @@ class SpectrumCatalogue:
         return f"{self.name}: matched by {', else '.join(keys)}; {gives or 'no stellar parameters'}"
 
     def find(self, stars: Stars) -> tuple[np.ndarray, np.ndarray]:
-        """Each spectrum's row or -1, and whether that row is about this very spectrum, not just its star."""
+        """Return each spectrum's catalogue row (-1 if it has none), and whether the match is exact.
+
+        An exact match, by obsid or file name, identifies the spectrum. A position identifies only the star.
+        """
         rows = np.full(len(stars), -1)
         for key, index in self.indexes.items():
             rows = np.where(rows < 0, index.find(read_column(key, stars.extra[key], key)), rows)
         exact = rows >= 0
-        # Where a spectrum and a row both have an obsid it has the last word: the row is another visit's.
+        # A spectrum with an obsid is matched by position only to rows that have none. A row with a different
+        # obsid describes another observation.
         by_obsid = np.asarray(stars.extra["obsid"].is_valid()) & ("obsid" in self.indexes)
         placed = ~exact & np.isfinite(stars.columns["ra"]) & bool(self.positions)
         if (asked := placed & ~by_obsid).any():
@@ -83,16 +91,19 @@ class SpectrumCatalogue:
         return rows, exact
 
     def measurements(self, stars: Stars, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """What it gives for these spectra, from their rows; NaN for those it does not list."""
+        """Return the catalogue's measurements for these spectra, with NaN for those it does not list."""
         listed = rows >= 0
         lacks_snr = listed & stars.usable & np.isnan(stars.columns["snr_g"] + stars.columns["snr_r"])
         found = {}
-        for role, values in (self.values | self._snr if lacks_snr.any() else self.values).items():
-            found[role], given = np.full(len(rows), np.nan), lacks_snr if role in SNR else listed
+        available = self.values | self._snr if lacks_snr.any() else self.values
+        for role, values in available.items():
+            given = lacks_snr if role in SNR else listed
+            found[role] = np.full(len(rows), np.nan)
             found[role][given] = values[rows[given]]
         return found
 
     def account(self, stars: Stars) -> str:
+        """Describe how many spectra were matched, and how."""
         rows, exact = self.find(stars)
         unmatched = stars.extra["file"].filter(rows < 0)
         example = f", such as {unmatched[0]}" if len(unmatched) else ""
@@ -103,13 +114,13 @@ class SpectrumCatalogue:
         )
 
     def _read(self, roles: Iterable[str]) -> dict[str, np.ndarray]:
-        """A chunk at a time, as a CSV's cells take twice the room of their numbers."""
+        """Read the columns a chunk at a time, since CSV text takes twice the memory of the parsed numbers."""
         columns = {role: self.columns[role] for role in roles}
         values: dict[str, np.ndarray] = {}
         for table in self.catalogue.tables(list(dict.fromkeys(columns.values()))) if columns else ():
             for role, column in columns.items():
                 more = read_column(role, table[column], f"{self.name}: {column}")
-                values[role] = _extended(values.get(role, more[:0].copy()), more)
+                values[role] = _append_in_place(values.get(role, more[:0].copy()), more)
         return values
 
     @cached_property
@@ -117,22 +128,24 @@ class SpectrumCatalogue:
         return self._read(role for role in SNR if role in self.columns)
 
     @cached_property
-    def _places(self) -> np.ndarray:
+    def _coordinates(self) -> np.ndarray:
         assert self.positions
         tables = self.catalogue.tables([*self.positions.ra, *self.positions.dec])
         return np.vstack([np.column_stack([*self.positions.read(one, self.name).values()]) for one in tables])
 
     @cached_property
     def _sky(self) -> SkyIndex:
-        return SkyIndex(self._places)
+        return SkyIndex(self._coordinates)
 
     @cached_property
     def _sky_without_obsids(self) -> SkyIndex | None:
         blank = self.indexes["obsid"].keys == 0
-        return SkyIndex(np.where(blank[:, None], self._places, np.nan)) if blank.any() else None
+        return SkyIndex(np.where(blank[:, None], self._coordinates, np.nan)) if blank.any() else None
 
     def _refuse_contradictions(self) -> None:
-        for key, index in self.indexes.items() if self.kept else ():
+        if not self.kept:
+            return
+        for key, index in self.indexes.items():
             first = index.find(index.keys)
             repeats = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
             for name, column in self.kept.items():
@@ -144,8 +157,12 @@ class SpectrumCatalogue:
                     )
 
 
-def _extended(values: np.ndarray, more: np.ndarray) -> np.ndarray:
-    """Grown in place: pieces joined at the end would leave as much again that the process never returns."""
+def _append_in_place(values: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """Append `more` by resizing `values` in place.
+
+    Concatenating all the chunks at the end would double the memory used, and the process would not give that
+    memory back to the operating system.
+    """
     values, end = values.astype(np.result_type(values, more), copy=False), len(values)
     values.resize(end + len(more), refcheck=False)
     values[end:] = more
@@ -153,12 +170,18 @@ def _extended(values: np.ndarray, more: np.ndarray) -> np.ndarray:
 
 
 def _like_stellar_redshifts(z: np.ndarray) -> bool:
-    """A column z may as well be a magnitude, a metallicity or a height above the disc."""
+    """Whether at least half of the values are below 0.002 in size, as the redshifts of stars are.
+
+    A column named z could also be a magnitude, a metallicity or a height above the Galactic disc.
+    """
     return bool((abs(z) < 0.002).sum() >= (abs(z) >= 0.002).sum())
 
 
 def join(stars: Stars, catalogues: Sequence[SpectrumCatalogue]) -> tuple[Stars, np.ndarray]:
-    """The stars with each blank filled by the first catalogue that can, and which of them any lists."""
+    """Fill each missing value from the first catalogue that has it.
+
+    Return the stars, and a mask of those that at least one catalogue lists.
+    """
     columns, extra, negatives = dict(stars.columns), dict(stars.extra), []
     listed, corrected = np.zeros((2, len(stars)), bool)
     for catalogue in catalogues:
@@ -166,7 +189,8 @@ def join(stars: Stars, catalogues: Sequence[SpectrumCatalogue]) -> tuple[Stars, 
         listed |= rows >= 0
         for role, given in catalogue.measurements(stars, rows).items():
             before = columns.get(role, given)
-            # A catalogue can correct a header's redshift, but not with that of another visit.
+            # A catalogue's redshift replaces the header's only for an exact match. A match by position may be
+            # another observation of the star.
             corrects = exact & np.isfinite(given) & ~corrected & (role == "redshift")
             columns[role] = np.where(np.isnan(before) | corrects, given, before)
             corrected |= corrects

@@ -1,4 +1,4 @@
-"""Which of a catalogue's columns is which, and how their cells are read."""
+"""Identifies a catalogue's columns by name, and reads their values."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -24,7 +24,7 @@ MEASUREMENTS = {
 }
 """The columns that a catalogue can add, each with its usual names."""
 
-# The archive's web exports prefix each name with its table's; TOPCAT's joins add _1.
+# The archive's web exports prefix each column with its table's name, and TOPCAT's joins append _1.
 _PREFIXES = ("", "combined_", "stellar_", "catalogue_", "obsfits_")
 _SPELLINGS = (*(prefix + "{}" for prefix in _PREFIXES), "{}_lasp", "{}_1", "cannon_{}_1")
 
@@ -54,14 +54,15 @@ def find_columns(
                 f"{catalogue.name}: no {wanted} column to match spectra by, among "
                 f'{", ".join(catalogue.schema.names[:20])}. Name one, as in data.columns.obsid = "NAME".'
             )
-        found |= dict.fromkeys(KEYS, id)  # Our own ids are one or the other.
+        # The id column that Skysift writes holds either obsids or file names.
+        found |= dict.fromkeys(KEYS, id)
     return {role: column for role, column in found.items() if column}, positions
 
 
 def read_column(role: str, cells: pa.Array, place: str) -> np.ndarray:
-    """Obsids as integers, 0 for none; file names as bytes; measurements as floats."""
+    """Read obsids as integers (0 where missing), file names as bytes, and measurements as floats."""
     if role == "file":
-        # Users change a file's folder and extension, and the archive does not.
+        # Compare names without the folder and extension, which users often change.
         stems = pc.replace_substring_regex(text(cells), r"(?i)^.*[/\\]|(\.fits?)?(\.gz)?$", "")
         return np.array(stems.cast(pa.binary()).fill_null(b"").to_pylist(), "S")
     return _obsids(cells, place) if role == "obsid" else numbers(cells, place)
@@ -70,10 +71,11 @@ def read_column(role: str, cells: pa.Array, place: str) -> np.ndarray:
 def _obsids(cells: pa.Array, place: str) -> np.ndarray:
     ids = identifiers(cells, place)
     if not pa.types.is_integer(ids.type):
-        # A name may stand in for an obsid, but a number that a spreadsheet has reworded would match nothing.
+        # A file name in place of an obsid is allowed. A number that a spreadsheet has reformatted, such as
+        # 1.2E+08, is refused, because it would silently match nothing.
         whole = pc.struct_field(pc.extract_regex(ids, r"^(?P<digits>-?\d{1,15})(?:[.,]0{0,2})?$"), 0)
-        reworded = pc.and_(whole.is_null(), pc.match_substring_regex(ids, r"^\d[^a-df-zA-DF-Z]*$"))
-        if len(odd := ids.filter(reworded)):
+        reformatted = pc.and_(whole.is_null(), pc.match_substring_regex(ids, r"^\d[^a-df-zA-DF-Z]*$"))
+        if len(odd := ids.filter(reformatted)):
             raise InputError(f"{place}: {odd[0].as_py()!r} is not an obsid. Write each as plain digits.")
         ids = whole.cast(pa.int64())
     return ids.fill_null(0).to_numpy().clip(0)

@@ -23,13 +23,16 @@ def recognise(catalogue: Catalogue) -> bool:
 
 
 def columns(catalogue: Catalogue, wanted: Sequence[str]) -> dict[str, pa.Array]:
-    """Those of `wanted` that this list gives only after some care; none if it is another catalogue."""
+    """Derive those of the `wanted` columns that need special handling. Return none for another catalogue."""
     derived = {}
-    for name in wanted if recognise(catalogue) else ():
+    if not recognise(catalogue):
+        return {}
+    for name in wanted:
         if name in CLASSES:
             table = catalogue.read([*map(catalogue.require, CLASSES[name])])
             true = [pc.match_substring_regex(text(cells).fill_null(""), _TRUE) for cells in table.columns]
-            # A listed star of the other kind is too doubtful to serve as a negative.
+            # A listed star that is rich in only the other element is left unlabelled. It is too uncertain to
+            # use as a negative.
             derived[name] = pc.if_else(pc.or_(*true), 1, None)
         elif found := _ABUNDANCE.fullmatch(name):
             table = catalogue.read([catalogue.require(found[1] + ending) for ending in ("_1", "_err_1")])

@@ -27,13 +27,13 @@ Role = Literal["obsid", "file", "teff", "logg", "feh", "redshift", "snr_g", "snr
 class Lamost(Source):
     """Reads low-resolution spectra of DR1 to DR10 from files, globs, folder trees and tar archives.
 
-    Every file gives one row. One that cannot be used is flagged with the reason, and stops nothing.
+    Every file gives one row. A file that cannot be used is flagged with the reason, and reading continues.
     """
 
     catalogue: Inputs = ()
-    """One table or a list, with labels, Teff, log g, [Fe/H] or redshifts. The first to give a value wins."""
+    """One or more tables of labels, Teff, log g, [Fe/H] or redshifts. Earlier tables take priority."""
     match: Match = "auto"
-    """How spectra find their rows. `auto` tries the obsid, the file's name, then the position (3 arcsec)."""
+    """How spectra are matched to rows. `auto` tries the obsid, the file name, then position (3 arcsec)."""
     columns: dict[Role, str] = Field(default_factory=dict)
     """The catalogue's names for obsid, file, teff, logg, feh, redshift, snr_g or snr_r, if unusual."""
     min_snr: float = Field(default=0, ge=0)
@@ -50,7 +50,7 @@ class Lamost(Source):
         return replace(stars, notes=(*stars.notes, *(one.account(stars) for one in _catalogues(reading))))
 
     def read_list(self, known: Input) -> Stars:
-        # A row's id is its obsid, whatever other ids the list gives the star.
+        # Spectra are identified by obsid, so prefer that column to any other id in the list.
         catalogue = next(open_catalogues([known]))
         obsid = find_column(catalogue, *KEYS["obsid"])
         return read_identities(known, (obsid,)) if obsid else super().read_list(known)
@@ -95,7 +95,7 @@ class Lamost(Source):
 
 
 class _Summaries(Lamost):
-    """For `inspect`: each spectrum's range and good pixels, in place of the pixels themselves."""
+    """The source that `inspect` uses. It summarises each spectrum's range and good pixels to save memory."""
 
     def _read_chunk(self, files: list[File], reading: "_Reading") -> Stars:
         return super()._read_chunk(files, reading).summarised()
@@ -103,7 +103,7 @@ class _Summaries(Lamost):
 
 @dataclass(frozen=True)
 class _Reading:
-    """One pass over some files. Chunks carry this, so that each process loads the catalogues only once."""
+    """One pass over some files. It is the cache key that lets each process load the catalogues only once."""
 
     source: Lamost = field(compare=False)
     keep: tuple[str, ...]

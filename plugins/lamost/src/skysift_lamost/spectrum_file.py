@@ -1,4 +1,7 @@
-"""One LAMOST file, from its bytes. It reads only the cards and arrays needed, which astropy cannot."""
+"""Parses one LAMOST file from its bytes.
+
+It reads only the header cards and arrays that are needed, which astropy cannot do.
+"""
 
 import math
 import zlib
@@ -9,7 +12,7 @@ import deflate
 import numpy as np
 
 SIZE_LIMIT = 16 * 2**20
-"""Bytes in one file, after decompression. A low-resolution spectrum has under 200,000."""
+"""The most bytes allowed in one file after decompression. A low-resolution spectrum has under 200,000."""
 MOST_PIXELS = 4096
 
 REASONS = {
@@ -23,16 +26,16 @@ REASONS = {
     "still_packed": "only gzip and tar are read; unpack it first",
     "unreadable": "it could not be opened; check its permissions",
 }
-"""Why a file can give no spectrum, by the flag its row carries."""
+"""The reasons why a file may give no spectrum, keyed by the flag that its row gets."""
 
 _BLOCK, _CARD = 2880, 80
-_MOST_BLOCKS = 20  # In one header. LAMOST's have four.
+_MOST_BLOCKS = 20  # The longest header accepted, in FITS blocks. LAMOST's headers have four.
 _END = np.frombuffer(b"END     ", np.uint64)[0]
 _TYPES = {"E": ">f4", "D": ">f8", "I": ">i2", "J": ">i4", "K": ">i8"}
 
 
 class NoSpectrum(Exception):
-    """Its one argument is a key of `REASONS`."""
+    """Raised when a file has no usable spectrum. Its one argument is a key of `REASONS`."""
 
 
 class Header:
@@ -68,7 +71,7 @@ class Header:
 
 @lru_cache(maxsize=256)
 def _value_offsets(keywords: bytes) -> dict[bytes, int]:
-    """Where each card's value starts. A release's files all have the same cards in the same order."""
+    """Map each keyword to its value's byte offset. This is cached: a release's files share their cards."""
     return {
         keywords[8 * card : 8 * card + 8].rstrip(): card * _CARD + 9 for card in range(len(keywords) // 8)
     }
@@ -93,13 +96,15 @@ def parse(data: bytes) -> SpectrumFile:
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data)
     if not data.startswith(b"SIMPLE  ="):
-        page = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-        raise NoSpectrum("login_page" if page else "cut_file" if len(data) < 9 else "not_fits")
+        if data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            raise NoSpectrum("login_page")
+        raise NoSpectrum("cut_file" if len(data) < 9 else "not_fits")
     header = Header(data)
     if header.text(b"TELESCOP").startswith("SDSS"):
         raise NoSpectrum("sdss_file")
     flux, ivar, andmask = (_image if header.number(b"NAXIS") else _table)(data, header)
-    # CTYPE1 says LINEAR and is wrong, and DR1's third row is not the wavelength. These two always hold.
+    # Take the wavelengths from COEFF0 and COEFF1, which are right in every release. CTYPE1 wrongly says
+    # LINEAR, and in DR1 the third row of the image is not the wavelength.
     log_start, log_step = header.number(b"COEFF0"), header.number(b"COEFF1")
     if not (3.4 < log_start < 3.8 and 5e-5 < log_step < 2e-4):
         raise NoSpectrum("unknown_layout")
@@ -110,7 +115,8 @@ def _gunzip(data: bytes) -> bytes:
     try:
         if int.from_bytes(data[-4:], "little") <= SIZE_LIMIT:
             return bytes(deflate.gzip_decompress(data))
-        # A gzip file ends with its size, but a cut one ends with any four bytes at all.
+        # The last four bytes of a gzip file give its size, but are arbitrary if it is truncated. Decompress
+        # up to the limit to tell a large file from a truncated one.
         too_large = len(zlib.decompressobj(wbits=31).decompress(data, SIZE_LIMIT + 1)) > SIZE_LIMIT
     except (deflate.DeflateError, zlib.error, ValueError):
         too_large = False
@@ -118,7 +124,7 @@ def _gunzip(data: bytes) -> bytes:
 
 
 def _image(data: bytes, header: Header) -> list[np.ndarray]:
-    """DR1 to DR8: five rows, of flux, ivar, wavelength, andmask and ormask."""
+    """Read the layout of DR1 to DR8: an image whose rows are flux, ivar, wavelength, andmask and ormask."""
     bits, pixels = header.number(b"BITPIX"), header.number(b"NAXIS1")
     scaled = abs(header.number(b"BSCALE") - 1) > 0 or abs(header.number(b"BZERO")) > 0
     if bits not in (-32, -64) or header.number(b"NAXIS2") != 5 or not 0 < pixels <= MOST_PIXELS or scaled:
@@ -129,7 +135,7 @@ def _image(data: bytes, header: Header) -> list[np.ndarray]:
 
 
 def _table(data: bytes, header: Header) -> list[np.ndarray]:
-    """DR9 on: a table whose one row holds an array in each column."""
+    """Read the layout of DR9 and later: a table whose one row holds an array in each column."""
     table = Header(data, header.end)
     row = _record(data, table.end, _row_layout(table.cards))
     return [row["FLUX"], row["IVAR"], row["ANDMASK"]]
@@ -137,7 +143,7 @@ def _table(data: bytes, header: Header) -> list[np.ndarray]:
 
 @lru_cache(maxsize=256)
 def _row_layout(cards: bytes) -> np.dtype:
-    """The type of a table's row. Millions of files share a few table headers."""
+    """Return the dtype of a table's row. This is cached: millions of files share a few table headers."""
     header = Header(cards)
     if header.text(b"EXTNAME").startswith(("COADD_", "B-", "R-")):
         raise NoSpectrum("medium_resolution")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# The bits of LightGBM's decision_type. The others mark splits that none of our options can make.
+# The bits of LightGBM's decision_type that are supported. Our options never set the others.
 NAN_GOES_LEFT, NAN_IS_MISSING = 2, 8
 
 
@@ -13,17 +13,20 @@ class Forest(NamedTuple):
     feature: np.ndarray
     """The features that some split uses."""
     threshold: np.ndarray
-    """Each one's sorted thresholds, padded with infinity to 2**n - 1 of them."""
+    """The sorted thresholds of each used feature, padded with infinity to a length of 2**n - 1."""
     first_threshold: np.ndarray
     first_split: np.ndarray
     """Where each tree begins in the next four arrays."""
     ranks_row: np.ndarray
-    """Twice the feature's place in `feature`, plus 1 if a missing value counts as above the threshold."""
+    """Each split's row in the kernel's `ranks` array.
+
+    It is twice the feature's index in `feature`, plus 1 if a missing value counts as above the threshold.
+    """
     rank: np.ndarray
     old_leaf: np.ndarray
     new_leaf: np.ndarray
     value: np.ndarray
-    """Of each leaf; a tree has one more than it has splits."""
+    """The value of each leaf. A tree has one more leaf than it has splits."""
 
     @classmethod
     def read(cls, trees: str, features: int) -> "Forest":
@@ -44,7 +47,7 @@ class Forest(NamedTuple):
             distinct, rank[place == at] = np.unique(threshold[place == at], return_inverse=True)
             padding = 2 ** len(distinct).bit_length() - 1 - len(distinct)
             padded.append(np.append(distinct, np.full(padding, np.inf)))
-        # A feature with no gaps in training has its gaps read as zero.
+        # If a feature had no missing values in training, LightGBM treats a missing value as zero.
         nan_is_above = np.where(kind & NAN_IS_MISSING, kind & NAN_GOES_LEFT == 0, threshold < 0)
         first_split = np.cumsum([0, *splits])
         first = np.repeat(first_split[:-1], splits)
@@ -63,12 +66,15 @@ class Forest(NamedTuple):
 
 
 def read_numbers(key: str, text: str, type: type) -> np.ndarray:
-    """Those of every line `key=...`, end to end."""
+    """Concatenate the numbers from every line of the form `key=...`."""
     return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), type)
 
 
 def _leftmost_leaves(left: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """The leaf that each split divided: the lower part kept its number. LightGBM writes leaf n as ~n."""
+    """Find the leaf that each split divided, which is the leftmost leaf below it.
+
+    When LightGBM splits a leaf, the left child keeps the leaf's number. Its text format writes leaf n as ~n.
+    """
     inner = np.flatnonzero(left >= 0)
     if not ((inner < (child := first[inner] + left[inner])) & (child < len(left))).all():
         raise ValueError("a split's child is not a later split")

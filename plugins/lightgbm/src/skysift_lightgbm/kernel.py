@@ -8,7 +8,7 @@ from numba import njit
 
 from skysift_lightgbm.forest import Forest
 
-# A block's ranks, leaves and sums fit the processor's nearest caches.
+# The number of stars in a block, chosen so that their ranks, leaves and sums fit in the fastest CPU caches.
 BLOCK = 1024
 # LightGBM reads anything smaller as zero.
 LEAST_NONZERO = float(np.float32(1e-35))
@@ -23,7 +23,7 @@ def _compiled(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def sum_leaves(columns: np.ndarray, forest: Forest, outputs: int) -> np.ndarray:
-    """Each output's leaves, added in LightGBM's order. Both arrays have a column for each star."""
+    """Sum the leaf values for each output, in LightGBM's order. Input and result have a column per star."""
     sums = np.zeros((outputs, columns.shape[1]))
     ranks = np.zeros((2 * len(forest.feature), BLOCK), forest.rank.dtype)
     _sum_leaves(columns, forest, sums, ranks, np.zeros(BLOCK, ranks.dtype), np.zeros(BLOCK))
@@ -39,7 +39,7 @@ def _sum_leaves(
     leaf: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    # Plain loops in one function compile in a second; array expressions and calls take four.
+    # Plain loops in one function compile in a second. Array expressions and helper calls would take four.
     for start in range(0, columns.shape[1], BLOCK):
         stars = min(BLOCK, columns.shape[1] - start)
         for at in range(len(forest.feature)):
@@ -49,7 +49,7 @@ def _sum_leaves(
             for star in range(stars):
                 values[star] = 0.0 if abs(column[star]) <= LEAST_NONZERO else column[star]
                 low[star] = 0
-            # A binary search of all stars in step, which finds one bit of the rank at a time.
+            # Run a binary search for all the stars together, finding one bit of each rank per pass.
             step = (count + 1) // 2
             while step:
                 middle = forest.threshold[first + step - 1 :: 2 * step]
@@ -66,6 +66,8 @@ def _sum_leaves(
                 row, above = ranks[forest.ranks_row[split]], forest.rank[split]
                 old, new = forest.old_leaf[split], forest.new_leaf[split]
                 for star in range(stars):
+                    # Move the star from leaf `old` to leaf `new` if it is above the threshold, without a
+                    # branch.
                     leaf[star] += (new - old) * ((leaf[star] == old) & (row[star] > above))
             value = forest.value[forest.first_split[tree] + tree :]
             total = sums[tree % len(sums)][start:]

@@ -71,7 +71,8 @@ class LightGBM(Model):
         )
 
     def save(self, estimator: "Trainer") -> State:
-        # The text ends with the parameters, whose thread count would make equal models differ.
+        # Drop the parameters at the end of the text. They include the thread count, which would make
+        # identical models differ.
         return {"trees": estimator.booster.model_to_string().partition("\nparameters:")[0].encode()}
 
     def load(self, state: State, task: Task) -> Trees:

@@ -1,9 +1,9 @@
-"""Scores LightGBM's text format with LightGBM's own margins, to the last bit, and many times sooner.
+"""Scores a model in LightGBM's text format, with bit-identical margins and many times faster.
 
-LightGBM walks one star down one tree, and the processor guesses wrongly at half of the turns. Here a
-block of stars replays each tree's growth: split k moves the stars in one leaf that lie above a threshold
-to leaf k + 1. That needs no branch, and with each feature reduced to its rank among the thresholds it
-handles 32 stars an instruction.
+LightGBM walks one star down one tree, and the CPU mispredicts half of the branches. Here each tree's splits
+are applied to a block of stars in the order they were made: split k moves the stars of one leaf that lie
+above a threshold to leaf k + 1. That needs no branches. Each feature is first reduced to its rank among the
+thresholds, a small integer, so one SIMD instruction handles 32 stars.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ class Trees:
         """The margin or value, or a column of margins for each of several classes."""
         if x.ndim != 2 or x.shape[1] != self.features:
             raise ValueError(f"the trees take {self.features} features, not an array of shape {x.shape}")
-        # One memory layout, so that one compiled form serves every caller.
+        # Always pass the same memory layout, so that numba compiles the kernel only once.
         sums = sum_leaves(np.require(x.T, float, ["C", "W"]), self.forest, self.outputs)
         return sums[0] if self.outputs == 1 else sums.T
 

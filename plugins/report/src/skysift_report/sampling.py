@@ -9,8 +9,9 @@ from skysift import Task
 
 
 def by_class(y: np.ndarray, task: Task, most: int, seed: int) -> np.ndarray:
-    """The places of up to `most` rows, in order: each class gives the same number, or all it has."""
+    """Return the sorted indices of up to `most` rows, with equally many from each class where possible."""
     rows, turn = np.random.default_rng(seed).permutation(len(y)), np.arange(len(y))
+    # Number the shuffled rows within each class. Taking the lowest numbers then takes the classes in turn.
     for at in range(len(task.classes)):
         members = y[rows] == at
         turn[members] = np.arange(members.sum())
@@ -18,14 +19,15 @@ def by_class(y: np.ndarray, task: Task, most: int, seed: int) -> np.ndarray:
 
 
 def pool_positions(scores: Path, most: int) -> np.ndarray:
-    """RA and Dec of up to `most` rows, spread evenly through a scores file that is never held whole."""
+    """Return RA and Dec of up to `most` evenly spaced rows, reading the scores file in batches."""
     parts = [np.empty((0, 2))]
     with pq.ParquetFile(scores) as file:
         if "ra" in file.schema_arrow.names:
             stride, passed = file.metadata.num_rows // most + 1, 0
             for group in range(file.num_row_groups):
                 for batch in file.iter_batches(row_groups=[group], columns=["ra", "dec"]):
-                    picked = batch.take(np.arange(-passed % stride, len(batch), stride))
+                    first = -passed % stride  # The first row of this batch that continues the even spacing.
+                    picked = batch.take(np.arange(first, len(batch), stride))
                     parts.append(picked.to_tensor(null_to_nan=True).to_numpy())
                     passed += len(batch)
     return np.concatenate(parts)

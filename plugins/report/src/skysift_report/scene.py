@@ -14,12 +14,12 @@ class Scene:
         self.search, self.model, self.task = search, search.model, search.model.task
         self.selection = search.selection.summary
         self.seen = self.model.evaluation.predictions
-        """The labelled rows, as predicted by models that never saw them."""
+        """The held-out predictions for the labelled rows."""
         self.stars = self.model.out_of_fold.stars.take(self.model.evaluation.rows)
-        """Their measurements."""
+        """The measurements of the same rows."""
 
     def sample(self, most: int) -> np.ndarray:
-        """Places in `seen`, one for a star, with the rare classes kept."""
+        """Return up to `most` indices into `seen`, one per star, keeping the rare classes."""
         first = np.unique(self.model.evaluation.star, return_index=True)[1]
         return first[by_class(self.seen.y[first], self.task, most, self.model.recipe.seed)]
 
@@ -30,7 +30,7 @@ class Scene:
 
     @cached_property
     def sought(self) -> int | None:
-        """The class that the list is of."""
+        """The index of the class searched for, if there is one."""
         if self.task.kind == "binary":
             return 1
         name = self.selection.searched_for
@@ -38,12 +38,12 @@ class Scene:
 
     @cached_property
     def cut(self) -> float | None:
-        """With two classes and a list, the lowest score on it."""
+        """The lowest score on the candidate list of a two-class search, or None."""
         return self.selection.threshold if self.task.kind == "binary" else None
 
     @cached_property
     def called(self) -> np.ndarray:
-        """The class each row of `seen` is given."""
+        """The predicted class of each row of `seen`."""
         if self.cut is None:
             return self.seen.calibrated.argmax(axis=1)
         return (self.seen.score >= self.cut).astype(np.intp)

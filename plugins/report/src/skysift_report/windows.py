@@ -19,14 +19,14 @@ LIKE_STARS = 15
 
 @dataclass(frozen=True)
 class Window:
-    """Flux over the continuum: a row for each of the first candidates, NaN at bad pixels."""
+    """Normalised flux around one line, with a row for each top candidate and NaN at bad pixels."""
 
     line: Line
     wavelength: np.ndarray
     flux: np.ndarray
     normal: np.ndarray
     named: bool
-    """Whether the recipe names the line, or it was picked for following the label."""
+    """True if the recipe names the line, and False if it was chosen for its correlation with the label."""
 
 
 def line_windows(scene: Scene) -> list[Window]:
@@ -41,10 +41,11 @@ def line_windows(scene: Scene) -> list[Window]:
     best = divide_continuum(found.spectra.take(np.arange(len(found))[:MOST_CANDIDATES]), ignore=named)
     signal, normal = _contrast(scene, scene.seen.y[rows])
     asked = [line for line in find_lines(named) if grid[0] < line.wavelength < grid[-1]][:MOST_LINES]
-    lines = asked or _most_telling(labelled.flux, signal, grid)
+    lines = asked or _most_correlated_lines(labelled.flux, signal, grid)
     pixels = [np.abs(grid - line.wavelength) <= HALF_WIDTH for line in lines]
 
-    # Likeness is judged away from the windows, or the normal star would share the candidate's oddity.
+    # Measure similarity outside the windows, or the comparison stars would share the candidate's unusual
+    # lines.
     elsewhere, peers = ~np.any(pixels, axis=0), labelled.take(normal)
     distance = cdist(best.flux[:, elsewhere], peers.flux[:, elsewhere], "cityblock")
     nearest = np.argsort(distance, axis=1)[:, :LIKE_STARS]
@@ -72,9 +73,9 @@ def _contrast(scene: Scene, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return y, from_middle <= np.median(from_middle)
 
 
-def _most_telling(flux: np.ndarray, signal: np.ndarray, grid: np.ndarray) -> list[Line]:
-    """For a recipe that names no line: the three places where absorption best follows the label."""
-    # Only what dips below the continuum counts, or the gaps between lines would be picked as often.
+def _most_correlated_lines(flux: np.ndarray, signal: np.ndarray, grid: np.ndarray) -> list[Line]:
+    """Find the three wavelengths where absorption correlates best with the label."""
+    # Count only flux below the continuum, or the peaks between lines would be picked as often as lines.
     depth = 1 - flux.clip(0, 1)
     strength, lines = np.abs((signal - signal.mean()) @ depth) / (depth.std(axis=0) + 0.02), []
     for _ in range(3):

@@ -6,7 +6,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to 0% or 100%, which would claim a certainty."""
+    """Format a share as a percentage. It is never rounded to 0% or 100%, which would imply certainty."""
     if 0.995 <= share < 1:
         return ">99%"
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"

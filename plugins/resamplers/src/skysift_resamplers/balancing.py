@@ -10,10 +10,10 @@ from skysift import FitContext, InputError, Resampler, Sample
 
 
 class Smote(Resampler):
-    """Neighbours are found on standardised features, among rows with no missing value."""
+    """SMOTE oversampling. Neighbours are found on standardised features, among rows with no missing value."""
 
     ratio: float = Field(1.0, gt=0, le=1)
-    """Each class is raised to this share of the largest."""
+    """Each class is oversampled to this fraction of the size of the largest class."""
     neighbours: int = Field(5, ge=1)
     """How many nearest rows of its class a row may be mixed with."""
 
@@ -44,7 +44,7 @@ class Undersample(Resampler):
     """Keeps every row of the rarest class."""
 
     ratio: float = Field(1.0, gt=0, le=1)
-    """The rarest class's size over each other class's, afterwards."""
+    """The size of the rarest class divided by that of each other class, after undersampling."""
 
     def resample(self, sample: Sample, context: FitContext) -> Sample:
         from imblearn.under_sampling import RandomUnderSampler
@@ -57,12 +57,12 @@ class Undersample(Resampler):
 
 
 class ClassWeight(Resampler):
-    """Weights average 1, so a model's regularisation keeps its meaning."""
+    """Weights rows by class. The weights average 1, so the strength of regularisation is unchanged."""
 
     sets_weights: ClassVar[bool] = True
 
     power: float = Field(1.0, gt=0, le=1)
-    """Weights go as class size to minus this power: 1 gives every class the same total."""
+    """Each weight is proportional to class size ** -power. With 1, every class has the same total weight."""
 
     def resample(self, sample: Sample, context: FitContext) -> Sample:
         weight = _class_counts(sample, context, "class-weight")[sample.y] ** -self.power

@@ -11,11 +11,11 @@ from skysift import Augmenter, InputError, Spectra, Stars
 class InterpolationAugment(Augmenter):
     """Copies each spectrum at regular offsets within a pixel (Guo et al. 2022, after Oh et al. 2020).
 
-    Every class is copied alike: interpolation smooths the noise, and a model would learn that as the label.
+    All classes are copied alike. Interpolation smooths the noise, so copying only one would leak the label.
     """
 
     copies: int = Field(2, ge=1, le=20)
-    """Copies of each spectrum. Two, a third of a pixel to each side, triple the sample as in the paper."""
+    """Copies of each spectrum. The default, 2, shifts by a third of a pixel each way, as in the paper."""
 
     def augment(self, stars: Stars, seed: int) -> tuple[Stars, np.ndarray]:
         if stars.spectra is None:
@@ -30,7 +30,7 @@ class InterpolationAugment(Augmenter):
 
 
 def _shifted(spectra: Spectra, offset: float) -> Spectra:
-    """Each pixel takes the flux found `offset` pixels on. Next to a bad pixel it keeps its own."""
+    """Interpolate the flux at a shift of `offset` pixels. A pixel next to a bad one keeps its own flux."""
     pixels = np.arange(spectra.flux.shape[1])
     neighbour = (pixels + (1 if offset > 0 else -1)).clip(0, pixels[-1])
     usable = (spectra.ivar > 0) & (spectra.ivar[:, neighbour] > 0)

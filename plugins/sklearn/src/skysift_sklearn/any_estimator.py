@@ -12,7 +12,7 @@ class SkopsModel(Model):
     """Stored with skops, so it opens only under the scikit-learn release (major.minor) that trained it."""
 
     trusted: ClassVar[tuple[str, ...]] = ()
-    """Types to load besides those skops trusts. The installed plugin says so, never the file."""
+    """Types to load besides those that skops trusts. They come from the plugin, never from the model file."""
 
     def save(self, estimator: Any) -> State:
         return {"scikit-learn": sklearn.__version__, "estimator": skops.io.dumps(estimator)}

@@ -11,12 +11,12 @@ from sklearn.tree._tree import NODE_DTYPE, Tree
 from skysift import FitContext, State, Task
 from skysift_sklearn.plain_arrays import ArrayModel, Scorer, vote_margins
 
-# Stored name and type of each field of scikit-learn's nodes that routes a row.
+# The fields of scikit-learn's tree nodes that are needed for prediction, and the types they are stored as.
 NODE_FIELDS = {"left_child": np.int32, "right_child": np.int32, "feature": np.int32, "threshold": np.float64}
 
 
 class RandomForest(ArrayModel):
-    """Each split picks among the square root of the number of features."""
+    """Each split considers a random sqrt(n) of the n features."""
 
     search_space: ClassVar[Mapping[str, Any]] = {
         "n_estimators": (100, 800, "log"),
@@ -63,7 +63,7 @@ class RandomForest(ArrayModel):
 
 
 def _tree(nodes: np.ndarray) -> Tree:
-    """scikit-learn's compiled tree, which checks no index itself."""
+    """Build scikit-learn's compiled tree. The indices are checked first, because it does not check them."""
     splits = np.flatnonzero(nodes["left_child"] != -1)
     children = np.array([nodes["left_child"][splits], nodes["right_child"][splits]])
     if (

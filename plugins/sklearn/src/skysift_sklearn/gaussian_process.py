@@ -11,7 +11,7 @@ from skysift_sklearn.plain_arrays import in_blocks
 
 
 def _row_product(x: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A product for each row, so that rounding cannot depend on the other rows of a chunk."""
+    """Compute `x @ matrix` one row at a time, so that rounding does not depend on the chunk's size."""
     return (x[:, None, :] @ matrix)[:, 0]
 
 
@@ -34,7 +34,7 @@ class KernelExpansion:
         self.state = state
 
     def place(self, x: np.ndarray) -> np.ndarray:
-        """Rows in the space where the kernel's length is 1. A missing value takes the training mean."""
+        """Map rows to the space where the length scale is 1. A missing value takes the training mean."""
         return _row_product(
             np.nan_to_num(np.subtract(x, self.state["mean"], order="C")), self.state["stretch"]
         )
@@ -48,7 +48,7 @@ class KernelExpansion:
     decision_function = predict
 
     def slopes(self, x: np.ndarray) -> np.ndarray:
-        """The covariance over rows of the scores' gradient: large along the directions that matter."""
+        """Sum the outer products of the scores' gradients. It is large along the directions that matter."""
         placed, centres = self.place(x), self.state["centres"]
         decay = np.exp(-_separations(placed, centres))
         gradients = [
@@ -65,7 +65,7 @@ class _Trainer(KernelExpansion):
     def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         chosen = self._choose_centres(y)
         known = np.ma.masked_invalid(x.astype(float))
-        # Rounding gives a constant a deviation of its own, which would magnify it without limit.
+        # Rounding error can give a constant feature a tiny standard deviation, which must not be divided by.
         deviation = (known.std(axis=0) * (known.ptp(axis=0) > 0)).filled(0)
         spread = deviation if self.options.standardise else np.ones(x.shape[1])
         stretch = np.diag(1 / np.where(spread > 0, spread, np.inf))
@@ -82,7 +82,7 @@ class _Trainer(KernelExpansion):
         return self
 
     def _choose_centres(self, y: np.ndarray) -> np.ndarray:
-        """Rows at random, with each class given an equal chance so that a rare one is all there."""
+        """Sample rows at random, giving each class equal total weight so that rare ones are covered."""
         chance = np.ones(len(y)) if self.context.task.kind == "regression" else 1 / np.bincount(y)[y]
         size = min(len(y), self.options.centres)
         return np.random.default_rng(self.context.seed).choice(
@@ -121,15 +121,16 @@ class GaussianProcess(Model):
     }
 
     length: float = Field(0.5, gt=0)
-    """The kernel's length, as a fraction of the median distance between training rows."""
+    """The kernel's length scale, as a fraction of the median distance between training rows."""
     amplitude: float = Field(14, gt=0)
-    """For classes, the prior's standard deviation in log odds."""
+    """For classification, the prior's standard deviation in log odds."""
     centres: int = Field(600, ge=10, le=5000)
-    """The most training rows that carry a kernel. Scoring time grows in step with it."""
+    """The most training rows to use as kernel centres. Scoring time is proportional to it."""
     standardise: bool = True
     """Whether features are scaled to equal variance. Leave eigenspectrum coefficients as they are."""
     refits: int = Field(0, ge=0, le=10)
-    """Times to stretch the directions along which the fit changes and fit again, muting useless features."""
+    """How many times to rescale the features by the fit's gradients and refit. This mutes useless features.
+    """
 
     def fit_inputs(self) -> set[FitInput]:
         return {"sample_weight"}

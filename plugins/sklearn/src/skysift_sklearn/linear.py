@@ -65,7 +65,7 @@ class PassiveAggressive(Linear):
     C: float = Field(0.1, gt=0)
     """The largest step."""
     average: bool = True
-    """Use the mean of the weights over all steps, which does not hang on the last few rows."""
+    """Average the weights over all steps, so that the result does not depend on the last few rows."""
 
     def estimator(self, context: FitContext) -> Any:
         options = {"penalty": None, "learning_rate": "pa1", "eta0": self.C, "average": self.average}

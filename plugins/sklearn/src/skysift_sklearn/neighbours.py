@@ -10,12 +10,12 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from skysift import FitContext, FitInput, State, Task
 from skysift_sklearn.plain_arrays import ArrayModel, Scorer, vote_margins
 
-# Up to here a tree beats comparing every pair, since colours span few dimensions however many there are.
+# Up to this many features a k-d tree beats brute force, because even many colours span only a few dimensions.
 MOST_TREE_FEATURES = 64
 
 
 class Knn(ArrayModel):
-    """It takes no class weights: use `smote` or `undersample`."""
+    """Nearest neighbours. It does not support class weights, so use `smote` or `undersample` instead."""
 
     search_space: ClassVar[Mapping[str, Any]] = {
         "n_neighbors": (3, 100, "log"),

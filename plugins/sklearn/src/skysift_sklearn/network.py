@@ -33,7 +33,7 @@ class Mlp(ArrayModel):
     learning_rate: float = Field(0.002, gt=0)
     """Adam's step."""
     steps: int = Field(4000, ge=1)
-    """Batches of 256 rows to learn from, within 5 to 300 passes over the data."""
+    """How many batches of 256 rows to train on, limited to between 5 and 300 passes over the data."""
 
     def fit_arrays(
         self, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None, context: FitContext

@@ -1,4 +1,4 @@
-"""Fits with scikit-learn, but stores plain arrays: its own objects promise nothing across versions."""
+"""Fits with scikit-learn, but stores plain arrays, since its objects are not portable between versions."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -11,11 +11,11 @@ from skysift import FitContext, FitInput, Model, State, Task
 CELLS_IN_A_BLOCK = 2**20
 
 Scorer = Callable[[np.ndarray], np.ndarray]
-"""From filled, scaled features to one column of margins or values, or to a column for each class."""
+"""A function from filled, scaled features to one column of margins or values, or to one for each class."""
 
 
 class ArrayModel(Model):
-    """A missing value becomes the training median, beside a feature that marks it as missing."""
+    """A missing value is replaced by the training median, and marked in an extra indicator feature."""
 
     folds_in_threads: ClassVar[bool] = True
 
@@ -49,7 +49,7 @@ class Trainer:
 
     def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         missing = np.isnan(x)
-        # Features that go missing together, as a band's colours do, share one marker.
+        # Features that are always missing together, such as the colours of one band, share one indicator.
         first_with = {missing[:, at].tobytes(): at for at in np.flatnonzero(missing.any(axis=0))[::-1]}
         marked = np.array([first_with[gaps] for gaps in sorted(first_with)], np.intp)
         median = np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0)
@@ -83,7 +83,7 @@ def in_blocks(score: Scorer, width: int) -> Scorer:
 
 
 def vote_margins(shares: np.ndarray, voters: int) -> np.ndarray:
-    """Log-odds from each class's share of the votes. Half a vote each keeps a unanimous vote finite."""
+    """Convert vote shares to log odds. A pseudo-count of half a vote keeps a unanimous vote finite."""
     logs = np.log(shares + 0.5 / voters)
     return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
 

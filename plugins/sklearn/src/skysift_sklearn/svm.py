@@ -15,14 +15,14 @@ MOST_ROWS = 300_000
 
 
 class Svm(ArrayModel):
-    """With many classes, one machine for each against the rest. It takes up to 300,000 training rows."""
+    """With more than two classes it fits one-against-the-rest machines. It takes up to 300,000 rows."""
 
     search_space: ClassVar[Mapping[str, Any]] = {"C": (0.1, 2000.0, "log"), "gamma": (1e-4, 20.0, "log")}
 
     C: float = Field(3.0, gt=0)
-    """The cost of a row on the wrong side."""
+    """The penalty for a row on the wrong side of the margin."""
     kernel: Literal["rbf", "poly", "sigmoid", "linear"] = "rbf"
-    """The polynomial is a cubic."""
+    """The kernel function. "poly" has degree 3."""
     gamma: float | None = Field(None, gt=0)
     """The kernel's inverse width; by default 1 / (features x variance)."""
 

@@ -5,6 +5,6 @@ from typing import Annotated
 import typer
 
 WorkersOption = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Processes that fit. By default one a core, up to 8.")
+    int | None, typer.Option(min=1, max=1024, help="Worker processes. By default one per core, up to 8.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,4 +1,4 @@
-"""Fits single folds, side by side, and keeps their scores on disk so that a study can resume."""
+"""Fits folds in parallel, and caches their scores on disk so that a study can resume."""
 
 from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
@@ -19,7 +19,7 @@ from skysift_tuning.variants import Fit, Variant
 
 
 class Fitter:
-    """With one worker, fits run in this process. With more, a fit that crashes takes down no other."""
+    """Runs fits in this process if there is one worker, or else in worker processes that isolate crashes."""
 
     def __init__(self, workers: int | None, folder: Path | None) -> None:
         workers = local_executor(workers).workers
@@ -40,10 +40,10 @@ class Fitter:
         self.threads.shutdown()
 
     def fit(self, jobs: Iterable[tuple[Variant, int]]) -> Generator[Fit, None, None]:
-        """Each variant's fit for its fold, in order. Closing this drops those that have not begun."""
-        yield from (self.threads.map if self.workers else map)(self._fit_or_recall, jobs)
+        """Yield each (variant, fold)'s fit in order. Closing the generator cancels those not yet started."""
+        yield from (self.threads.map if self.workers else map)(self._fit_or_load, jobs)
 
-    def _fit_or_recall(self, job: tuple[Variant, int]) -> Fit:
+    def _fit_or_load(self, job: tuple[Variant, int]) -> Fit:
         if self.folder is None:
             return self._fit(*job)
         path = self.folder / f"{job[0].digest}-{job[1]}.npz"
@@ -67,7 +67,7 @@ class Fitter:
 
 
 class FitWorker:
-    """A worker that is sent each reading once, and is replaced if it dies."""
+    """A worker process that is sent each set of labelled stars only once, and is restarted if it dies."""
 
     reading: Reading | None
 
@@ -76,7 +76,8 @@ class FitWorker:
         self._start()
 
     def fit(self, variant: Variant, fold: int) -> Fit:
-        # An earlier fit may be to blame for a crash: on macOS, LightGBM and torch cannot share a process.
+        # Retry once if the process has run an earlier fit, which may have caused the crash. On macOS, for
+        # example, LightGBM and torch cannot share a process.
         for _ in range(1 if self.reading is None else 2):
             with suppress(BrokenExecutor):
                 if variant.reading is not self.reading:
@@ -85,7 +86,7 @@ class FitWorker:
                 return self.worker.submit(_fit_in_worker, variant.recipe, fold).result()
             if not self.stopped:
                 self._start()
-        return Fit.failed("Its process died, perhaps for want of memory. Try fewer workers.")
+        return Fit.failed("Its process died, perhaps from lack of memory. Try fewer workers.")
 
     def _start(self) -> None:
         self.worker, self.reading = Worker(), None

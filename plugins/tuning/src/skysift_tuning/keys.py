@@ -6,7 +6,10 @@ from typing import Any
 
 
 def dotted(table: Mapping[str, Any], unless_has: str) -> dict[str, Any]:
-    """TOML nests `model.C = 1`, and this undoes it. A table with the key `unless_has` is a value."""
+    """Flatten nested TOML tables into dotted keys, such as `model.C`.
+
+    A table that contains the key `unless_has` is treated as a value, and is not flattened.
+    """
     flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and unless_has not in value:

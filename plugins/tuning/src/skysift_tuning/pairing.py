@@ -1,4 +1,4 @@
-"""Differences between variants scored on the same stars, whose shared luck cancels."""
+"""Paired bootstrap differences between variants that were scored on the same stars."""
 
 from dataclasses import dataclass
 
@@ -34,9 +34,9 @@ class Difference:
 
 
 def difference(one: Measured, other: Measured, rivals: list[Measured]) -> Difference:
-    """`one` minus `other`, with a 95% interval that allows for `other` being the luckiest of `rivals`.
+    """Return `one` minus `other`, with a 95% interval that allows for `other` being the best of `rivals`.
 
-    It is as wide as is needed to hold for all the rivals at once, as in Hsu's comparisons with the best.
+    The interval holds for all the rivals simultaneously, as in Hsu's multiple comparisons with the best.
     """
     gaps = np.array([one.draws - rival.draws for rival in rivals])
     errors = np.maximum(gaps.std(axis=1, keepdims=True), 1e-12)

@@ -13,11 +13,13 @@ from skysift_search.scan.digests import digest_of
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """The labelled stars, as read and prepared for one or more recipes."""
+
     labelled: Labelled
 
     @cached_property
     def digest(self) -> str:
-        """Of the values themselves, so that no fit is reused once a file or a table has changed."""
+        """A hash of the values themselves, so that no cached fit is reused after the data change."""
         return digest_of(
             vars(self.labelled) | {"provenance": None, "stars": replace(self.labelled.stars, notes=())}
         )
@@ -28,23 +30,26 @@ class Reading:
 
 
 def preparation_of(recipe: Recipe) -> str:
-    """Equal for recipes that can share a reading."""
+    """Return a key that is equal for recipes that prepare the labelled stars in the same way."""
     document, fixed, learning = recipe.document(), recipe.fixed_steps, recipe.learning_steps
     steps = [document.get("augment"), document["features"][: len(fixed)], bool(learning)]
-    # As written, since the document gives all tables in memory one name.
+    # Use `[data]` as written, because `document` gives every in-memory table the same name.
     return json.dumps([recipe.written.get("data"), steps, recipe.seed], default=id)
 
 
 def read(recipe: Recipe) -> Reading:
     labelled = prepare(recipe)
     if not recipe.learning_steps:
-        # No step is left to read the payloads, and each fold would copy them.
+        # Drop the payloads, such as spectra. No remaining step reads them, and each fold would copy them.
         labelled = replace(labelled, stars=replace(labelled.stars, payloads={}))
     return Reading(labelled)
 
 
 def on_common_stars(readings: Sequence[Reading]) -> list[Reading]:
-    """Without the stars that any of them lost a row of, to a cut or to a failed feature."""
+    """Keep only the stars that have the same number of rows in every reading.
+
+    A reading can lose rows to a cut, or to a feature that could not be computed.
+    """
     counts = np.zeros((len(readings), max(reading.labelled.star.max() for reading in readings) + 1), int)
     for row, reading in zip(counts, readings, strict=True):
         row[: len(reading.rows_by_star)] = reading.rows_by_star

@@ -1,4 +1,4 @@
-"""A recipe under trial, and what the fit of one of its folds leaves behind."""
+"""A variant of a recipe, and the result of fitting one of its folds."""
 
 import time
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Variant:
 
     @cached_property
     def digest(self) -> str:
-        """Of everything that its scores depend on. The reading stands for `[data]`."""
+        """A hash of everything that the scores depend on. The reading's hash covers `[data]`."""
         recipe, document = self.recipe, self.recipe.document()
         steps = [document.get(key) for key in ("seed", "features", "resampler", "graph", "model")]
         # A step's options may name files, such as templates or weights.
@@ -54,18 +54,18 @@ class Variant:
     def fit(self, fold: int) -> Fit:
         started = time.perf_counter()
         try:
-            # A pipeline of its own, as a model's time budget runs from when that was made.
+            # Make a new pipeline, because a model's time budget starts when its pipeline is created.
             pipeline = Pipeline(self.recipe, self.reading.labelled)
             fold_model, scores = pipeline.fit_fold(fold)
             held_out = pipeline.score(fold_model, HELD_OUT) if self.recipe.evaluate.holdout else np.empty(0)
-        except Exception as error:  # Whatever one variant does, the others go on.
+        except Exception as error:  # One variant's failure must not stop the others.
             return Fit.failed(describe_failure(error))
         if not (np.isfinite(scores).all() and np.isfinite(held_out).all()):
             return Fit.failed("Some of its scores are not numbers.")
         return Fit(scores, held_out, time.perf_counter() - started)
 
     def evaluation(self, fits: list[Fit]) -> Evaluation:
-        """Just what `evaluate` would find: for every fold's stars, or for the hold-out's if there is one."""
+        """Return what `evaluate` would: results for the hold-out if there is one, or else for all folds."""
         held_out = [fit.held_out for fit in fits] if self.recipe.evaluate.holdout else []
         out_of_fold = self.pipeline.gather_scores([fit.scores for fit in fits], held_out)
         return Evaluation.of(out_of_fold, self.reading.labelled.task, self.recipe.evaluate, self.recipe.seed)

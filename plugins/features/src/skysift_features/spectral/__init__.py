@@ -41,7 +41,7 @@ RECORDS = [
     ),
     Record(
         "line-excess",
-        "Each line's equivalent width over that of similar normal stars, with its error",
+        "Each line's equivalent width in excess of similar normal stars', with its error",
         f"{__name__}.excess:LineExcess",
     ),
 ]

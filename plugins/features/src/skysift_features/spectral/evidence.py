@@ -8,13 +8,13 @@ from pydantic import Field
 
 from skysift import FitContext, InputError, Model, State, Task, TaskKind
 
-# Enhancements as multiples of the training positives' median. They reach far past it, so that a star
-# stronger than any in training still ranks first.
+# The grid of line enhancements, as multiples of the training positives' median. It extends far above the
+# median, so that a star stronger than any in training still ranks first.
 _STRENGTHS = 2.0 ** np.array([-1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4])
 
 
 class EvidenceClassifier:
-    """The log odds of lines enhanced in the positives' proportions, against lines of normal strength."""
+    """Scores the log odds that a star's lines are enhanced, in the same proportions as the positives'."""
 
     def __init__(self, state: State) -> None:
         self.state = dict(state)
@@ -26,7 +26,8 @@ class EvidenceClassifier:
         log_ratios = self._log_ratios(positives)
         ratios = np.exp(log_ratios - log_ratios.max(axis=1, keepdims=True))
         shares = np.full(len(_STRENGTHS), 1 / len(_STRENGTHS))
-        for _ in range(30):  # Expectation-maximisation, with half a star kept at every strength.
+        # Fit the mixture weights by expectation-maximisation, with a pseudo-count of 0.5 for each strength.
+        for _ in range(30):
             counts = (ratios * shares / (ratios @ shares)[:, None]).sum(axis=0) + 0.5
             shares = counts / counts.sum()
         self.state["log_odds"] = np.log(shares * (y == 1).sum() / (y == 0).sum())
@@ -36,7 +37,7 @@ class EvidenceClassifier:
         return np.logaddexp.reduce(self._log_ratios(x) + self.state["log_odds"], axis=1)
 
     def _log_ratios(self, x: np.ndarray) -> np.ndarray:
-        """The likelihood of each strength over that of none. A masked line says nothing."""
+        """Return the log likelihood ratio of each strength to no enhancement. Masked lines are left out."""
         excess, error = (x[:, None, self.state[part]].astype(float) for part in ("excess", "error"))
         added = np.append(0, _STRENGTHS)[:, None] * self.state["typical"]
         variance = error**2 + (self.state["spread"] * added) ** 2
@@ -47,18 +48,18 @@ class EvidenceClassifier:
 
 
 class LineEvidence(Model):
-    """Learns how strong the positives' lines are, and asks of each star whether all its lines agree.
+    """Learns how strong the positives' lines are, and tests whether all of a star's lines are enhanced.
 
-    Errors have heavy tails, so one line deepened by a detector fault counts for little against
-    the others. It uses the features of `line-excess` and no others.
+    The errors are modelled with heavy tails, so one line deepened by a detector fault counts for little
+    against the others. It uses the features of `line-excess` and no others.
     """
 
     tasks: ClassVar[frozenset[TaskKind]] = frozenset({"binary"})
 
     degrees_of_freedom: float = Field(3, gt=0)
-    """Of the Student's t that the errors follow. Fewer forgive more outliers."""
+    """The degrees of freedom of the errors' Student's t distribution. Lower values tolerate more outliers."""
     spread: float = Field(0.1, ge=0)
-    """How far one line's excess may stray from the common proportions, as a fraction of it."""
+    """How far one line's excess may differ from the usual proportions, as a fraction of that excess."""
 
     def build(self, context: FitContext) -> EvidenceClassifier:
         excess, error = _line_columns(context.feature_names)

@@ -15,7 +15,8 @@ from skysift_features.spectral.rest_frame import at_rest
 _CORE_SIGMAS = 3.2
 _WINDOW_SIGMAS = 25
 _FEWEST_NORMAL = 10
-_TYPICAL_SCATTER = 0.02  # Angstrom. It only weights the fit; the errors use the scatter that is found.
+# In angstrom. It only weights the fit, and the reported errors use the measured scatter.
+_TYPICAL_SCATTER = 0.02
 _TYPICAL_NOISE = 0.015
 
 
@@ -26,17 +27,17 @@ class _Window:
     flux: np.ndarray
     ivar: np.ndarray
     context: np.ndarray
-    """What is known of each star without the line, to predict it from."""
+    """The predictors of each star's normal profile. None of them depends on the line itself."""
     core: np.ndarray
     sides: np.ndarray
     profile: np.ndarray
-    """The depth across the core of a line 1 angstrom strong."""
+    """The depth in each core pixel of a line whose equivalent width is 1 angstrom."""
 
     def take(self, rows: np.ndarray) -> "_Window":
         return replace(self, flux=self.flux[rows], ivar=self.ivar[rows], context=self.context[rows])
 
     def residuals(self, expected: np.ndarray) -> np.ndarray:
-        """The sides' departure from `expected`, with spikes clipped and bad pixels at 0."""
+        """Return flux minus `expected` beside the line, with spikes clipped and bad pixels set to 0."""
         ivar = self.ivar[:, self.sides]
         limit = 3 * np.sqrt(1 / np.maximum(ivar, 1e-6) + 1e-4) * (ivar > 0)
         return np.minimum(np.maximum((self.flux - expected)[:, self.sides], -limit), limit)
@@ -47,17 +48,18 @@ class _Window:
         residuals = self.residuals(expected)
         normal = expected[:, self.core] + row_product(residuals, fit["from_sides"])
         depth, ivar = self.profile * normal, self.ivar[:, self.core]
-        seen = _sums(ivar > 0, self.profile**2) > 0.5 * (self.profile**2).sum()
-        information = _sums(depth**2, ivar)
+        seen = _row_dot(ivar > 0, self.profile**2) > 0.5 * (self.profile**2).sum()
+        information = _row_dot(depth**2, ivar)
         information[~seen | (information == 0)] = np.nan
-        excess = _sums(depth * ivar, normal - self.flux[:, self.core]) / information
-        # A pipeline's ivar can be far off, and knows nothing of a poor fit: the sides show the real noise.
+        excess = _row_dot(depth * ivar, normal - self.flux[:, self.core]) / information
+        # The survey's ivar can be far off, and does not reflect a poor fit. So the noise is also estimated
+        # from the residuals beside the line.
         pairs = residuals[:, 1:] + residuals[:, :-1]
-        local = _sums(pairs, pairs) / (2 * pairs.shape[1] * (self.profile**2).sum())
+        local = _row_dot(pairs, pairs) / (2 * pairs.shape[1] * (self.profile**2).sum())
         return excess, np.maximum(local, 0.5 / information)
 
     def fit(self) -> State:
-        """Learn the normal core. Each round gives less weight to the stars that the last one found odd."""
+        """Learn to predict a normal line core by ridge regression, iteratively down-weighting outliers."""
         whole = (self.ivar > 0).all(axis=1)
         variance = 1 / np.maximum(self.ivar[:, self.core] @ self.profile**2, 1e-6) + _TYPICAL_SCATTER**2
         weight = whole / variance
@@ -71,19 +73,20 @@ class _Window:
         return fit
 
     def fit_errors(self) -> State:
-        """The noise's scale and the intrinsic scatter that put 68% of unseen stars within their error."""
+        """Fit a noise scale and an intrinsic scatter that put 68% of held-out stars within their error."""
         part = np.arange(len(self.flux)) % 5
         held_out = [self.take(part == k).measure(self.take(part != k).fit()) for k in range(5)]
         excess, noise = np.concatenate(held_out, axis=1)
         scatters = np.geomspace(0.002, 0.2, 25)[:, None]
         variances = noise + scatters**2
         variances *= np.nanquantile(excess**2 / variances, 0.6827, axis=1, keepdims=True) + 1e-6
+        # Choose the scatter with the highest likelihood under a Student's t with 4 degrees of freedom.
         best = np.nansum(np.log(variances) + 5 * np.log1p(excess**2 / variances / 4), axis=1).argmin()
         scale = np.nanmedian(variances[best] / (noise + scatters[best] ** 2))
         return {"scale": float(scale), "scatter": float(scatters[best, 0])}
 
 
-def _sums(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def _row_dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(a * b).sum(axis=1)
 
 
@@ -103,9 +106,9 @@ class LineExcess(LineStep):
     lines: LineNames = Field(min_length=1)
     """Names ("Ba II 4554"), species ("Ba II", "Sr II") or vacuum wavelengths."""
     resolving_power: float = Field(1800, ge=100)
-    """The spectrograph's, which sets the lines' width."""
+    """The spectrograph's resolving power, which sets the width of the lines."""
     context: tuple[float, float] = (4000, 5400)
-    """The wavelengths that say which stars are similar. The lines' cores are left out."""
+    """The wavelength range used to judge which stars are similar. The line cores are left out."""
     components: int = Field(30, ge=1, le=200)
     """How many eigenspectra describe the context."""
 
@@ -155,7 +158,7 @@ class LineExcess(LineStep):
     ) -> dict[Line, _Window]:
         pixels = window(grid, *self.context)
         coefficients = project(spectra.flux[:, pixels], spectra.ivar[:, pixels], eigenspectra)
-        # Made large so that the ridge penalty leaves the intercept and the enhancement's slope alone.
+        # Scaling these columns up makes the ridge penalty on the intercept and the enhancement negligible.
         unpenalised = 1000 * np.column_stack([np.ones(len(enhancement)), enhancement])
         context = np.hstack([unpenalised, coefficients], dtype=np.float32)
         cores, windows = self._cores(grid), {}

@@ -30,7 +30,7 @@ class Line:
 
     @property
     def key(self) -> str:
-        """The name as it appears in a column's: `ba_ii_4554`."""
+        """The name as it appears in column names, such as `ba_ii_4554`."""
         return self.name.lower().replace(" ", "_")
 
     def sigma(self, resolving_power: float) -> float:
@@ -57,7 +57,7 @@ def _known(wanted: tuple[str | float, ...]) -> tuple[str | float, ...]:
     try:
         find_lines(wanted)
     except InputError as error:
-        raise ValueError(str(error)) from None  # So that the recipe's key is named too.
+        raise ValueError(str(error)) from None  # pydantic adds the recipe's key to a ValueError.
     return wanted
 
 

@@ -1,5 +1,6 @@
 """Two ways to take a star's brightness out of its spectrum."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ def divide_continuum(
 ) -> Spectra:
     """Divide rest-frame spectra by a running mean of their good pixels. Bad pixels become 1.
 
-    `smoothing` is the mean's Gaussian sigma in km/s. The cores of the lines in `ignore` do not pull it down.
+    `smoothing` is the Gaussian sigma in km/s. The cores of the lines in `ignore` are left out of the mean.
     """
     if spectra.grid is None:
         raise ValueError("divide_continuum takes the result of to_rest_frame")
@@ -39,9 +40,13 @@ def divide_continuum(
 
 
 def _running_mean(flux: np.ndarray, used: np.ndarray, sigma: float) -> np.ndarray:
-    """Smooths blocks about one sigma wide and joins them with lines: far cheaper than smoothing pixels."""
+    """Approximate a Gaussian running mean of the `used` pixels.
+
+    Pixels are summed in blocks about one sigma wide, and the smoothed blocks are interpolated linearly. This
+    is much faster than smoothing every pixel.
+    """
     (rows, pixels), block = flux.shape, max(round(sigma), 1)
-    blocks = -(-pixels // block)
+    blocks = math.ceil(pixels / block)
     terms = np.zeros((2, rows, blocks * block), np.float32)
     terms[1, :, :pixels] = used
     np.multiply(flux, terms[1, :, :pixels], out=terms[0, :, :pixels])
@@ -72,7 +77,7 @@ class Continuum(FeatureStep):
     ignore: LineNames = ()
     """Lines left out of the mean. Name those you measure, or a strong one lowers its own continuum."""
     ceiling: float = Field(1.5, gt=1)
-    """The result is clipped at 0 and at this, which tames cosmic rays. Raise it for emission lines."""
+    """The result is clipped to between 0 and this, which limits cosmic rays. Raise it for emission lines."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
         spectra = divide_continuum(at_rest(stars)[0], self.smoothing, self.ignore)
@@ -80,7 +85,7 @@ class Continuum(FeatureStep):
 
 
 class FluxMinMax(FeatureStep):
-    """The paper's scaling of the raw flux. Bad pixels take part, and often set the minimum."""
+    """The paper's scaling of the raw flux to [0, 1]. Bad pixels are included, and often set the minimum."""
 
     def apply(self, stars: Stars, state: State) -> Stars:
         spectra, _ = at_rest(stars)

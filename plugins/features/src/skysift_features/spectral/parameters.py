@@ -17,7 +17,7 @@ class StellarParameters(FeatureStep):
         for name, column in zip(self.columns, values.T, strict=True):
             if stars.y is not None and np.array_equal(column, stars.y):
                 raise InputError(
-                    f"stellar-parameters: {name} is also the target, a leak. Take it out of columns."
+                    f"stellar-parameters: {name} is also the target, which is a leak. Take it out of columns."
                 )
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         return {"low": low, "span": np.where(high > low, high - low, 1)}

@@ -73,7 +73,7 @@ class LineWindows(LineStep):
             pixels = window(grid, low, high)
             flux = _flux(spectra, pixels, self.mask)
             flux = min_max(flux) if self.scale_each else flux
-            taken = set(stars.feature_names)  # Wide windows overlap.
+            taken = set(stars.feature_names)  # Wide windows can overlap, so skip pixels already added.
             names = {name: at for at, name in enumerate(_names(grid[pixels])) if name not in taken}
             stars = stars.with_features(list(names), flux[:, list(names.values())])
         return stars

@@ -1,4 +1,4 @@
-"""The first step for spectra: the rest frame, on a grid that all share."""
+"""The first step for spectra, which shifts them to the rest frame on a common wavelength grid."""
 
 from dataclasses import replace
 from typing import Self
@@ -26,7 +26,8 @@ def to_rest_frame(
     fraction = np.zeros((rows, 1), np.float32)
     for row in np.flatnonzero(redshift > -1).tolist():
         if spectra.medium == "vacuum" and spectra.log_step[row] == log_step:
-            # A redshift only slides such a spectrum along the grid, which is ten times quicker.
+            # On a logarithmic grid with the same step, a redshift is just a shift by some pixels. Shifting is
+            # ten times faster than interpolating.
             offset = (np.log10(start * (1 + redshift[row])) - spectra.log_start[row]) / log_step
             first, fraction[row] = int(offset // 1), offset % 1
             source = slice(max(first, 0), max(first + pixels + 1, 0))
@@ -65,7 +66,7 @@ def at_rest(stars: Stars) -> tuple[Spectra, np.ndarray]:
 
 
 def with_spectra(stars: Stars, spectra: Spectra) -> Stars:
-    """The stars with these spectra in place of theirs, flagged where much is missing."""
+    """Return the stars with their spectra replaced, and flag those with many bad pixels."""
     good = (spectra.ivar > 0).sum(axis=1, dtype=np.int32) / spectra.ivar.shape[1]
     stars = stars.flag("gaps", (good >= _FEWEST_GOOD) & (good < _GAPS_BELOW))
     return replace(stars.flag("few_good_pixels", good < _FEWEST_GOOD, fatal=True), spectra=spectra)
@@ -74,7 +75,8 @@ def with_spectra(stars: Stars, spectra: Spectra) -> Stars:
 class RestFrame(FeatureStep):
     """Divides wavelengths by 1 + z and interpolates onto one logarithmic grid, in vacuum.
 
-    Under 90% of good pixels on the grid is flagged `gaps`; under half, `few_good_pixels`, and is not scored.
+    A spectrum with under 90% good pixels on the grid is flagged `gaps`. One with under 50% is flagged
+    `few_good_pixels` and is not scored.
     """
 
     start: float = Field(4000, ge=2000)

@@ -1,1 +1,1 @@
-"""What could make a score better than the sky will allow."""
+"""Checks for anything that could make a score look better than a real search would achieve."""

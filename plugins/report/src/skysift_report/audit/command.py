@@ -1,4 +1,4 @@
-"""`audit` in the shell."""
+"""The `skysift audit` command."""
 
 import json
 from pathlib import Path

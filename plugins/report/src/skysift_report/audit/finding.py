@@ -1,4 +1,4 @@
-"""One answer of the audit."""
+"""One finding of the audit."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -5,6 +5,6 @@ from skysift import Component, Names
 
 class Audit(Component):
     columns: Names = ()
-    """Further columns that should say nothing about the label, such as a survey field or an observer."""
+    """Further columns that should not predict the label, such as a survey field or an observer."""
     leaky_scores: bool = True
     """Whether to train again under the papers' leaky protocols, to show what they would have claimed."""

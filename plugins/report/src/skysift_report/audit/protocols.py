@@ -25,7 +25,7 @@ from skysift_report.audit.finding import Finding
 from skysift_report.audit.suspects import errors
 
 NEGLIGIBLE = 0.01
-# In a balanced test this many rows give a score to a few thousandths, and each further fold costs a fit.
+# A balanced test of this many rows measures a score to a few thousandths, so no further folds are fitted.
 ENOUGH_SCORED = 5000
 
 
@@ -59,7 +59,7 @@ def _measure(predictions: Predictions) -> dict[str, float]:
 
 
 def _ungrouped(model: TrainedModel, labelled: Labelled) -> Predictions:
-    """Each row counts as a star, so its repeats and augmented copies train the model that scores it."""
+    """Split by row instead of by star, so that a star's repeats and augmented copies leak into training."""
     repeated, error = np.bincount(labelled.star) > 1, errors(model.evaluation.predictions)
     if not repeated.any():
         raise InputError("no star is repeated")
@@ -72,19 +72,20 @@ def _ungrouped(model: TrainedModel, labelled: Labelled) -> Predictions:
 
 
 def _balanced(model: TrainedModel, labelled: Labelled) -> Predictions:
-    """The honest predictions, as if every class were equally common in the sky."""
+    """Return the leak-free predictions, reweighted as if every class were equally common."""
     seen = model.evaluation.predictions
     counts = np.bincount(seen.y)
     if model.recipe.evaluate.calibrate:
         odds = seen.calibrated / counts
         seen = replace(seen, calibrated=odds / odds.sum(axis=1, keepdims=True))
-    # Repeating the rare rows stands for the mean over all balanced draws, without their noise.
+    # Repeating the rare classes' rows approximates the mean over all balanced samples, without sampling
+    # noise.
     members = [np.resize(np.flatnonzero(seen.y == at), counts.max()) for at in range(len(counts))]
     return seen.take(np.concatenate(members))
 
 
 def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
-    """Made-up rows are dealt into the folds like stars, and scored beside their own parents."""
+    """Apply SMOTE before the split, so that synthetic rows are tested on models trained on their parents."""
     recipe, real = model.recipe, labelled.take(~labelled.synthetic)
     own = recipe.resampler if recipe.resampler and recipe.resampler.name == "smote" else None
     smote = (own or choose("resampler", Resampler, "smote", "audit")).component
@@ -106,7 +107,7 @@ def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
 
 
 def _first_folds(pipeline: Pipeline) -> Predictions:
-    """The predictions of as few folds as will do, calibrated on themselves."""
+    """Predict just enough folds to reach `ENOUGH_SCORED` rows, and calibrate on those same rows."""
     rows, options = pipeline.labelled, pipeline.recipe.evaluate
     labels = [rows.y[(pipeline.fold == fold) & rows.scored] for fold in range(options.folds)]
     labels = labels[: ceil(ENOUGH_SCORED / len(labels[0]))]

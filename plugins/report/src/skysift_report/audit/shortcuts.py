@@ -1,4 +1,4 @@
-"""Can a circumstance of the observation, alone, predict the label?"""
+"""Tests whether an observing circumstance, such as the date or sky position, predicts the label by itself."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ COLUMN_NAMES = {
     "release": r"(data_)?release",
 }
 CHANCE, CAUTION, WARNING = 0.5, 0.55, 0.7
-# Strict, because the audit tests many circumstances, and for many classes each of them.
+# The level is strict because the audit runs many tests: one for each circumstance, and for each class.
 SIGNIFICANCE = 1e-4
 VERDICTS = {
     "ok": "no sign that it predicts",
@@ -38,7 +38,7 @@ FOLDS = 5
 
 
 def unread_columns(recipe: Recipe) -> list[str]:
-    """The circumstances that every labelled catalogue has a column for, read by the recipe or not."""
+    """Return the circumstance columns that every labelled catalogue has, even if the recipe reads none."""
     if not isinstance(recipe.source.component, CatalogueSource):
         return []
     catalogues = open_catalogues(recipe.data.inputs, recipe.source.component.table)
@@ -48,11 +48,11 @@ def unread_columns(recipe: Recipe) -> list[str]:
 
 
 def find_shortcuts(labelled: Labelled, answer: str, named: Sequence[str], seed: int) -> list[Finding]:
-    """`answer` is the label's own column, and `named` are the user's further ones."""
+    """Test each circumstance. `answer` is the label's column, and `named` are the user's extra columns."""
     real = np.flatnonzero(labelled.scored)
     rows = labelled.take(real[by_class(labelled.y[real], labelled.task, MOST_ROWS, seed)])
     fold = deal_folds(rows.star, rows.y, rows.task, FOLDS, seed)
-    # The expected one-hot label is each class's probability, so one regressor serves every task.
+    # Regressing on one-hot labels estimates class probabilities, so one regressor serves every task.
     truth = np.eye(len(rows.task.classes))[rows.y] if rows.task.classes else rows.y
 
     def try_alone(subject: str, values: np.ndarray | None) -> Finding:
@@ -80,12 +80,18 @@ def _judge(subject: str, rows: Labelled, truth: np.ndarray, guess: np.ndarray) -
     else:
         what, measure = "the target", "concordance"
         skill = float(1 + np.nan_to_num(kendalltau(truth, guess).statistic)) / 2
-    # A star's repeats are no further evidence.
+    # Test significance on one row per star, because repeats are not independent evidence.
     one_each = np.unique(rows.star, return_index=True)[1]
-    real = kendalltau(truth[one_each], guess[one_each], alternative="greater").pvalue < SIGNIFICANCE
-    status: Status = "warning" if skill >= WARNING else "caution" if skill >= CAUTION else "ok"
-    if status != "ok" and not real:
+    significant = kendalltau(truth[one_each], guess[one_each], alternative="greater").pvalue < SIGNIFICANCE
+    status: Status
+    if skill >= CAUTION and not significant:
         status = "unclear"
+    elif skill >= WARNING:
+        status = "warning"
+    elif skill >= CAUTION:
+        status = "caution"
+    else:
+        status = "ok"
     words = f"{VERDICTS[status]} {what} ({measure} {skill:.2f})"
     return Finding("shortcut", subject, status, words, skill, CHANCE)
 
@@ -107,7 +113,7 @@ def _circumstances(stars: Stars, answer: str, named: Sequence[str]) -> dict[str,
 
 
 def _brightness(stars: Stars) -> np.ndarray | None:
-    # One band only: two would make a colour, which is physics.
+    # Use only one band. Two would reveal a colour, which is a legitimate predictor.
     if stars.bands:
         return stars.columns[stars.bands[len(stars.bands) // 2]][:, None]
     if stars.spectra is None:
@@ -117,7 +123,7 @@ def _brightness(stars: Stars) -> np.ndarray | None:
 
 
 def _ranks(column: pa.Array) -> np.ndarray:
-    """Numbers or names by their order, NaN where blank. Random cuts then fall where the stars are."""
+    """Rank numbers or text, with NaN where blank. Ranks spread the trees' random splits evenly over stars."""
     try:
         column = pa.array(numbers(column, ""), from_pandas=True)
     except InputError:

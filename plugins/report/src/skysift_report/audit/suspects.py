@@ -11,7 +11,7 @@ from skysift.tables import described, identity_columns
 from skysift_report.audit.finding import Finding, Status
 from skysift_report.wording import counted
 
-# A label is doubted when it gets under this share of the probability usual for its class.
+# A label is doubtful if its predicted probability is below this fraction of the mean for its class.
 DOUBT = 0.25
 OUTLIER_SIGMAS = 5
 
@@ -49,7 +49,7 @@ def find_suspects(model: TrainedModel) -> tuple[list[Finding], pa.Table]:
 
 
 def errors(seen: Predictions) -> np.ndarray:
-    """Each row's probability of another class than its label, or the size of its residual."""
+    """Return each row's probability of not being in its labelled class, or its absolute residual."""
     if seen.task.classes:
         return 1 - seen.calibrated[np.arange(len(seen.y)), seen.y]
     return np.abs(seen.y - seen.score)
@@ -60,10 +60,13 @@ def _doubt(seen: Predictions) -> tuple[np.ndarray, np.ndarray]:
     if not seen.task.classes:
         sigmas = errors(seen) / _scatter(seen)
         return sigmas, sigmas > OUTLIER_SIGMAS
-    belief = 1 - errors(seen)
-    # Against its own class: every member of a rare class that is hard to find has a low probability.
-    usual = np.bincount(seen.y, belief) / np.bincount(seen.y)
-    return 1 - belief, (belief < DOUBT * usual[seen.y]) & (seen.calibrated.argmax(axis=1) != seen.y)
+    label_probability = 1 - errors(seen)
+    # Compare with the mean of the star's own class, because all members of a rare, difficult class have low
+    # probabilities.
+    usual = np.bincount(seen.y, label_probability) / np.bincount(seen.y)
+    return 1 - label_probability, (label_probability < DOUBT * usual[seen.y]) & (
+        seen.calibrated.argmax(axis=1) != seen.y
+    )
 
 
 def _scatter(seen: Predictions) -> float:

@@ -1,1 +1,1 @@
-"""`report.html`: one page that needs nothing beside it."""
+"""Writes `report.html`, a single self-contained page."""

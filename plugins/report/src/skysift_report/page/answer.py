@@ -1,4 +1,4 @@
-"""The figures that the page leads with."""
+"""The headline numbers at the top of the page."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from skysift_search.summary.record import SelectionSummary
 class Tile:
     question: str
     answer: str
-    """Empty where none can be stated."""
+    """Empty if no answer can be given."""
     meaning: str
     interval: str = ""
     gauge: Estimate | None = None
@@ -26,10 +26,11 @@ def tiles(scene: Scene) -> list[Tile]:
 def _for_classes(scene: Scene) -> list[Tile]:
     selection, listed = scene.selection, len(scene.search.candidates)
     finds, known = selection.true_finds, selection.known
+    noun = "new candidate" if selection.new == 1 else "new candidates"
     count = Tile(
         "How many?",
         f"{selection.new:,}",
-        f"new candidate{'s' * (selection.new != 1)}" + (f", and {known:,} already known" if known else ""),
+        noun + (f", and {known:,} already known" if known else ""),
         f"about {finds.value:,.0f} real ({finds.low:,.0f} to {finds.high:,.0f})" if finds else "",
     )
     why_not = "The reason is below." if listed else "The list is empty."

@@ -1,4 +1,4 @@
-"""Each figure as a PDF for papers, and as an image inside the page. Neither holds a date."""
+"""Saves each figure as a PDF and as an inline image. Dates are left out, so that output is reproducible."""
 
 from base64 import b64encode
 from io import BytesIO
@@ -14,7 +14,7 @@ def save(plot: Plot, figures: Path) -> str:
     figures.mkdir(exist_ok=True)
     figure, svg = plot.figure, BytesIO()
     figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-    figure.set_layout_engine(None)  # Or each save would lay it out and draw it once more.
+    figure.set_layout_engine(None)  # Otherwise each save would repeat the layout and an extra draw.
     figure.savefig(svg, format="svg", metadata={"Date": None})
     signed = {"CreationDate": None, "Creator": SIGNATURE.format(plot.name)}
     figure.savefig(figures / f"{plot.name}.pdf", metadata=signed)

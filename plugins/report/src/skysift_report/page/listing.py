@@ -12,7 +12,7 @@ from skysift.tables import note_of
 from skysift_report.windows import Window
 
 MOST_ROWS = 500
-# Column: its heading, and its format if it is a number. The catalogue holds the others.
+# Each column's heading, and its format if it is a number. Other columns appear only in the catalogue.
 COLUMNS = {
     "rank": ("Rank", "d"),
     "id": ("Id", ""),
@@ -74,7 +74,7 @@ def listing(stars: pa.Table, windows: Sequence[Window] = ()) -> Listing:
 
 
 def _links(star: dict[str, Any]) -> dict[str, str]:
-    """By position, which means the same to every service; an id might name another catalogue's star."""
+    """Link to SIMBAD and Aladin by position, since an id could name a different star in their catalogues."""
     if star.get("ra") is None or star.get("dec") is None:
         return {}
     place = f"{star['ra']:.6f} {star['dec']:+.6f}"
@@ -90,7 +90,7 @@ def _sketch(window: Window, star: int) -> tuple[str, str]:
 
 
 def _path(height: np.ndarray) -> str:
-    """The pen lifts over bad pixels."""
+    """Return an SVG path through the heights, with a break at each bad pixel."""
     good, across = np.isfinite(height), np.linspace(0, SKETCH_WIDTH, len(height))
     return "".join(
         f"{'L' if at and good[at - 1] else 'M'}{across[at]:.0f} {height[at]:.1f}"

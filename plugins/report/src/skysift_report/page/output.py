@@ -33,11 +33,11 @@ FOR_CLASSES = (
     performance.completeness,
     tsne,
 )
-# Real stars hide in unlabelled background, so a count of its errors would be false.
+# An unlabelled background contains real positives, so plots that count false positives would mislead.
 FOR_BACKGROUND = (performance.completeness,)
 FOR_VALUES = (performance.predicted_against_true, performance.error_with_depth, tsne)
 DIAGRAMS = (diagrams.colour_magnitude, diagrams.teff_logg, diagrams.sky)
-# The start of a TOML string, up to the last separator of a full path. The page is for sharing.
+# Matches the folders of an absolute path in a TOML string. They are removed, because the page may be shared.
 FOLDERS = re.compile(r'(?<=\s)"(/|[A-Z]:\\\\|\\\\)((\\.|[^"\\])*(/|\\\\))?')
 
 

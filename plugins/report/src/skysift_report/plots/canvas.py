@@ -1,4 +1,4 @@
-"""The look that the figures share. A colour never stands alone: a marker or a dash goes with it."""
+"""The style that the figures share. Each colour comes with its own marker or dashes, for accessibility."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from skysift_report.scene import Scene
 
-# Okabe & Ito's palette, which the common kinds of colour blindness leave distinct.
+# Okabe & Ito's palette, whose colours stay distinct under the common kinds of colour blindness.
 BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#A3AAB4", "#1C2430"
 LOOKS = (
     (BLUE, "o", "-"),
@@ -36,7 +36,7 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
     "savefig.dpi": 220,
     "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
-    "svg.hashsalt": "skysift",  # Equal runs write equal files.
+    "svg.hashsalt": "skysift",  # A fixed salt makes the SVG reproducible.
 }
 
 
@@ -52,7 +52,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Shown:
-    """A class that has a look of its own."""
+    """A class that is drawn with its own colour, marker and dashes."""
 
     name: str
     index: int
@@ -68,10 +68,11 @@ def new_axes(x: str, y: str) -> tuple[Figure, Axes]:
 
 
 def add_legend(figure: Figure, axes: Axes) -> None:
-    """Above the axes, where it hides no star."""
-    # Named outright, since matplotlib passes over a label that starts with an underscore.
+    """Put the legend above the axes, where it hides no star."""
+    # Pass the labels explicitly, since matplotlib would skip any that starts with an underscore.
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
     labels = [str(line.get_label()) for line in lines]
+    # Use the most columns that let the first row of labels fit across the figure.
     columns = next((fit for fit in (4, 3) if sum(len(label) + 8 for label in labels[:fit]) < 64), 2)
     for handle in figure.legend(lines, labels, loc="outside upper center", ncols=columns).legend_handles:
         if isinstance(handle, Line2D):
@@ -83,7 +84,7 @@ def short(name: str, most: int = 22) -> str:
 
 
 def shown_classes(scene: Scene) -> list[Shown]:
-    """The class sought, and of many classes the largest others."""
+    """Choose the classes to draw: the one searched for, then the largest others if there are several."""
     if scene.task.kind == "binary":
         return [Shown("known positives", 1, *LOOKS[0])]
     classes = scene.task.classes

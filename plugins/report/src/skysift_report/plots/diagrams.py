@@ -84,7 +84,10 @@ def sky(scene: Scene) -> Plot | None:
 
 
 def _column(name: str) -> Quantity:
-    """The column in any letter case, or blanks: the pool need not have all that the labelled stars have."""
+    """Return a function that reads the column, ignoring letter case.
+
+    It gives NaN if the column is absent, since the pool may lack some of the labelled stars' columns.
+    """
 
     def values(stars: Stars) -> np.ndarray:
         folded = {key.casefold(): column for key, column in stars.columns.items()}
@@ -110,11 +113,12 @@ def _diagram(
     figure, axes = new_axes(*(short(label, 30) for label in quantities))
     draw_labelled(scene, figure, axes, labelled[placed], scene.seen.y[rows][placed])
     draw_candidates(axes, candidates)
-    # A few wild measurements must not shrink the rest to a dot, but no candidate is cropped.
+    # Set the limits from quantiles, so that outliers do not squash the plot, but include every candidate.
     ends = np.vstack([np.quantile(labelled[placed], [0.003, 0.997], axis=0), candidates])
     for axis, low, high in zip("xy", ends.min(axis=0), ends.max(axis=0), strict=True):
         margin = 0.06 * (high - low) or 1
-        axes.set(**{f"{axis}lim": (low - margin, high + margin)[:: -1 if axis in invert else 1]})
+        limits = (low - margin, high + margin)
+        axes.set(**{f"{axis}lim": limits[::-1] if axis in invert else limits})
     add_legend(figure, axes)
     caption = f"{counted(placed.sum(), 'labelled star')}"
     if len(candidates):

@@ -24,7 +24,7 @@ def tsne(scene: Scene) -> Plot | None:
     method = TSNE(
         perplexity=min(25, len(rows) // 4), max_iter=400, angle=0.8, random_state=scene.model.recipe.seed
     )
-    with threadpool_limits(1):  # Sums taken in another order would draw another map.
+    with threadpool_limits(1):  # Several threads would change the rounding, and so the embedding.
         points = method.fit_transform(scale(x))
 
     seen, sample = scene.seen.take(rows), counted(len(rows), "labelled star")

@@ -155,7 +155,7 @@ def error_with_depth(scene: Scene) -> Plot | None:
 
 
 def _depth(stars: Stars) -> tuple[str, np.ndarray] | None:
-    """What makes a star hard to measure: its S/N, or else its magnitude."""
+    """Return the name and values of a measure of observing depth: the S/N, or else a magnitude."""
     choices = {f"S/N ({name})": name for name in stars.columns if name.casefold().startswith("snr")}
     if stars.bands:
         band = "G" if "G" in stars.bands else stars.bands[len(stars.bands) // 2]

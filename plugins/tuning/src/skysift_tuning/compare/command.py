@@ -1,4 +1,4 @@
-"""`compare` in the shell."""
+"""The `skysift compare` command."""
 
 import json
 from pathlib import Path
@@ -47,8 +47,10 @@ def compare(
 
 
 def _listed(value: Any) -> list[Any]:
-    """A TOML list as it is; otherwise the values between commas, each read as `--set` would read it."""
-    if isinstance(value, str) and isinstance(value := _read(f"[{value}]"), str):
+    """Parse a TOML list, or else comma-separated values, each read as `--set` would read it."""
+    if isinstance(value, str):
+        value = _read(f"[{value}]")
+    if isinstance(value, str):  # It was not valid TOML, as with unquoted names.
         return [_read(part) for part in value.strip("[]").split(",")]
     return value if isinstance(value, list) else [value]
 

@@ -6,7 +6,7 @@ ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"${sign}$" for sign in "<>|"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "±": r"$\pm$", "\n": " "}
-    # After \\, a bare one would be read as an argument.
+    # LaTeX would read a bare [ or * at the start of a row as an argument of the \\ before it.
     | {"[": "{[}", "*": "{*}"}
 )
 

@@ -1,4 +1,4 @@
-"""A finished study's cells in order, each against the best."""
+"""Ranks the cells of a finished study, and compares each with the best."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,7 +26,7 @@ class Leaderboard:
 
     @property
     def metric(self) -> str:
-        """The one that ranks: the first of the recipe's."""
+        """The metric used for ranking, which is the recipe's first."""
         return next(iter(self.study.metrics))
 
     @property
@@ -88,7 +88,7 @@ class Leaderboard:
 
     def text(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows for people to read, without the cells that failed."""
-        # The default metrics would not fit across a page.
+        # Show further metrics only if the recipe names them. The default set would not fit across a page.
         others = list(self.study.metrics)[1:] if self.study.first.recipe.evaluate.metrics else []
         header = [*self.axes, self.metric, "95% interval", *others, "against the best", "verdict", "seconds"]
         rows = []

@@ -15,9 +15,9 @@ CASE = "case"
 
 class Compare(Component):
     grid: dict[str, list[Any]] = Field(default_factory=dict)
-    """Recipe keys, each with the values to try. Every combination is a cell; a lone value is set in all."""
+    """Recipe keys, each with the values to try. Each combination is a cell. A single value applies to all."""
     cases: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    """Named sets of settings that belong together, such as a model with its options: one more axis."""
+    """Named groups of settings, such as a model with its options. They form one more axis of the grid."""
 
     @field_validator("grid", mode="before")
     @classmethod

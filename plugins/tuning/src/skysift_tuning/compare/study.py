@@ -17,11 +17,13 @@ from skysift_tuning.variants import Fit, Variant, describe_failure
 
 @dataclass
 class Cell:
+    """One combination of settings in the grid, and its results."""
+
     labels: dict[str, str]
     settings: Settings
     failure: str = ""
     seconds: float = 0
-    """Of fitting and scoring all the folds."""
+    """The time taken to fit and score all the folds."""
     resumed: bool = False
     metrics: dict[str, float] = field(default_factory=dict)
     headline: Measured = field(init=False)
@@ -31,7 +33,8 @@ class Cell:
         return " / ".join(self.labels.values())
 
     @contextmanager
-    def failing_alone(self) -> Iterator[None]:
+    def recording_failure(self) -> Iterator[None]:
+        """Record any exception as this cell's failure, so that the other cells can continue."""
         try:
             yield
         except Exception as error:
@@ -39,7 +42,7 @@ class Cell:
 
 
 class Study:
-    """Checks the cells and reads their stars. A cell that cannot run keeps its cause, and the rest go on."""
+    """Checks the cells and reads their stars. A cell that fails records why, and the others continue."""
 
     def __init__(self, recipe: Recipe, options: Compare) -> None:
         self.cells = [Cell(labels, settings) for labels, settings in options.cells()]
@@ -49,20 +52,20 @@ class Study:
             )
         sharing: dict[str, list[tuple[Cell, Recipe]]] = {}
         for cell in self.cells:
-            with cell.failing_alone():
+            with cell.recording_failure():
                 varied = vary(recipe, cell.settings)
                 sharing.setdefault(preparation_of(varied), []).append((cell, varied))
         readings = self._read(sharing)
-        self._require_a_survivor()
+        self._require_a_working_cell()
         self.stars_read = max(np.count_nonzero(reading.rows_by_star) for reading in readings.values())
         self.variants: list[tuple[Cell, Variant]] = []
         for key, reading in zip(readings, on_common_stars(list(readings.values())), strict=True):
             for cell, varied in sharing[key]:
-                with cell.failing_alone():
+                with cell.recording_failure():
                     variant = Variant(varied, reading)
                     _ = variant.pipeline  # Refuses a model that does not suit the task.
                     self.variants.append((cell, variant))
-        self._require_a_survivor()
+        self._require_a_working_cell()
         self._require_identical_folds()
         self.first = self.variants[0][1]
         self.metrics = chosen_metrics(recipe, self.first.reading.labelled.task)
@@ -76,17 +79,17 @@ class Study:
         fits = progress(fitter.fit(jobs), "Fitting the cells' folds", len(jobs))
         for cell, variant in self.variants:
             self._measure(cell, variant, list(islice(fits, len(variant.jobs))))
-        next(fits, None)  # Lets the progress bar end.
-        self._require_a_survivor()
+        next(fits, None)  # Exhaust the iterator, so that the progress bar closes.
+        self._require_a_working_cell()
 
     def _measure(self, cell: Cell, variant: Variant, fits: list[Fit]) -> None:
         cell.failure = next((fit.failure for fit in fits if fit.failure), "")
         if cell.failure:
             return
-        # Not the sum: a worker's first fit also loads the model's library.
+        # Use the median time of the folds, because a worker's first fit also imports the model's library.
         cell.seconds = len(fits) * float(np.median([fit.seconds for fit in fits]))
         cell.resumed = all(fit.resumed for fit in fits)
-        with cell.failing_alone():
+        with cell.recording_failure():
             evaluation = variant.evaluation(fits)
             cell.metrics = {name: one.measure(evaluation.predictions) for name, one in self.metrics.items()}
             cell.headline = Measured.of(evaluation, next(iter(self.metrics.values())))
@@ -94,13 +97,13 @@ class Study:
     def _read(self, sharing: dict[str, list[tuple[Cell, Recipe]]]) -> dict[str, Reading]:
         readings = {}
         for key, ((first, recipe), *others) in sharing.items():
-            with first.failing_alone():
+            with first.recording_failure():
                 readings[key] = read(recipe)
             for cell, _ in others:
                 cell.failure = first.failure
         return readings
 
-    def _require_a_survivor(self) -> None:
+    def _require_a_working_cell(self) -> None:
         if all(cell.failure for cell in self.cells):
             raise InputError("\n".join(islice(dict.fromkeys(cell.failure for cell in self.cells), 5)))
 
@@ -122,7 +125,7 @@ class Study:
 
 
 def vary(recipe: Recipe, settings: Settings) -> Recipe:
-    """The recipe with the settings. A model that takes no graph is excused the recipe's."""
+    """Apply the settings to the recipe. If the new model takes no graph, the recipe's graph is dropped."""
     try:
         return load_recipe(recipe, settings)
     except InputError:

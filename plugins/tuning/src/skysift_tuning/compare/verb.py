@@ -19,7 +19,7 @@ CSV, LATEX, PLOT = FILES = "leaderboard.csv", "leaderboard.tex", "leaderboard.pn
 
 
 def _is_of_a_leaderboard(path: Path) -> bool:
-    """The plot and the LaTeX are known by the table beside them."""
+    """Recognise an earlier leaderboard. The plot and LaTeX files are recognised by the CSV beside them."""
     columns = next(open_catalogues([path.with_name(CSV)])).schema.names
     return {"rank", "difference_low", "verdict", "cause"} <= set(columns)
 
@@ -36,7 +36,7 @@ def compare(
     settings: Settings | None = None,
     workers: int | None = None,
 ) -> "Table":
-    """A row for each cell, best first. `vary` adds to `[compare.grid]`; `meta` holds the conclusion.
+    """Return a row for each cell, best first. `vary` adds to `[compare.grid]`. The conclusion is in `meta`.
 
     The folder `output` gets the leaderboard as CSV, LaTeX and a plot, and lets the study resume.
     """

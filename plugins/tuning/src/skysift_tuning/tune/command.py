@@ -1,4 +1,4 @@
-"""`tune` in the shell."""
+"""The `skysift tune` command."""
 
 import json
 from pathlib import Path

@@ -12,15 +12,18 @@ DEFAULT_TRIALS = 30
 
 class Tune(Component):
     method: Literal["bayesian", "grid"] = "bayesian"
-    """Optuna's TPE, or every combination in a shuffled order. Lists that fit the trials are always a grid."""
+    """"bayesian" is Optuna's TPE. "grid" tries every combination in a shuffled order.
+
+    A space that has only lists, and no more combinations than `trials`, is always searched as a grid.
+    """
     trials: int | None = Field(None, ge=1, le=100_000)
-    """The most settings to try. With neither this nor `seconds`: 30, or the whole grid."""
+    """The most settings to try. If neither this nor `seconds` is given, it is 30, or the whole grid."""
     seconds: float | None = Field(None, gt=0)
     """Stop searching after this long."""
     holdout: float = Field(0.25, gt=0, lt=1)
     """The share of the stars that the search never sees, and that give the reported score."""
     prune: bool = True
-    """Drop a trial as soon as its folds so far score below the median of the finished trials'."""
+    """Stop a trial early once its mean score so far is worse than the median of the finished trials."""
     points: int = Field(3, ge=2, le=100)
     """In a grid search, the values taken from each range."""
     space: dict[str, Any] = Field(default_factory=dict)

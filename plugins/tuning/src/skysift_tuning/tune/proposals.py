@@ -1,4 +1,4 @@
-"""The settings that a search tries. The same seed asks for the same ones, which is how it resumes."""
+"""Proposes the settings to try. The same seed gives the same sequence, which lets a search resume."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -16,13 +16,13 @@ MOST_IN_A_WHOLE_GRID = 10_000
 
 class Proposals:
     count: int | None
-    """None if only time limits them."""
+    """The number of trials, or None if only time limits them."""
 
     def __init__(self, options: Tune, space: Space, seed: int) -> None:
         self.space, self.seed = space, seed
         self.grid = {key: values.grid(options.points) for key, values in space.items()}
         size = prod(map(len, self.grid.values()))
-        # TPE would only propose the same few again and again.
+        # A small set of choices is searched as a grid, because TPE would keep proposing the same ones.
         only_lists = all(isinstance(values, Choices) for values in space.values())
         self.is_grid = options.method == "grid" or (only_lists and size <= (options.trials or DEFAULT_TRIALS))
         if not self.is_grid:
@@ -41,6 +41,7 @@ class Proposals:
                 places = zip(self.grid, np.unravel_index(at, shape), strict=True)
                 yield study.ask(), {key: self.grid[key][place] for key, place in places}
         else:
-            for _ in range(self.count) if self.count else count():
+            trials = range(self.count) if self.count else count()
+            for _ in trials:
                 asked = study.ask()
                 yield asked, {key: values.draw(asked, key) for key, values in self.space.items()}

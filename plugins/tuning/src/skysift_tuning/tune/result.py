@@ -32,9 +32,10 @@ class Tuned:
         if not self.settings:
             return f"{unseen}. No trial beat the recipe as it stands."
         better = (gain.value > 0) == self.search.metric.higher_is_better
-        verdict = (
-            "no clear difference" if not gain.is_clear else "clearly better" if better else "clearly WORSE"
-        )
+        if not gain.is_clear:
+            verdict = "no clear difference"
+        else:
+            verdict = "clearly better" if better else "clearly WORSE"
         return (
             f"{unseen}, against {self.before.value:.4f} untuned: "
             f"{verdict} ({gain.value:+.4f}, from {gain.low:+.4f} to {gain.high:+.4f})."

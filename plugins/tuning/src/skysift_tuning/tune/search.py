@@ -1,4 +1,4 @@
-"""The search. It reads only the folds' scores: those of the hold-out wait until it has ended."""
+"""The search loop. It uses only cross-validation scores, and never looks at the hold-out's."""
 
 import time
 from collections.abc import Callable
@@ -36,7 +36,7 @@ class Trial:
     settings: Settings
     state: str = FINISHED
     score: float = np.nan
-    """The mean over the folds that it ran. The best of these is too high, having been picked for it."""
+    """The mean score of the folds that were run. The best trial's is optimistic, because it was selected."""
     folds: int = 0
     seconds: float = 0
     resumed: bool = True
@@ -51,7 +51,7 @@ class Outcome:
 
 
 class Search:
-    """Trial 0 is the recipe as it stands."""
+    """Runs the trials. Trial 0 is the untuned recipe."""
 
     def __init__(self, recipe: Recipe, options: Tune, space: Space) -> None:
         self.started, self.options = time.monotonic(), options
@@ -77,7 +77,7 @@ class Search:
             self.trials.append(trial := self._try(settings, asked, fitter))
             score = trial.score if trial.state == FINISHED else None
             study.tell(asked, score, OPTUNA_STATES.get(trial.state, TrialState.FAIL))
-            if self._out_of_time() or self._hopeless():
+            if self._out_of_time() or self._every_trial_fails():
                 break
         if all(trial.cause for trial in self.trials[1:]):
             raise InputError(f"tune.space: every trial failed. {self.trials[1].cause}")
@@ -85,7 +85,9 @@ class Search:
     def _try(self, settings: Settings, asked: optuna.Trial, fitter: Fitter) -> Trial:
         def reason_to_stop(score: float, fold: int) -> str:
             asked.report(score, fold)
-            return PRUNED if asked.should_prune() else OUT_OF_TIME if self._out_of_time() else ""
+            if asked.should_prune():
+                return PRUNED
+            return OUT_OF_TIME if self._out_of_time() else ""
 
         trial = Trial(settings)
         try:
@@ -126,7 +128,8 @@ class Search:
     def _variant(self, settings: Settings) -> Variant:
         recipe, plain = load_recipe(self.recipe, settings), self.plain.variant.reading
         if (key := preparation_of(recipe)) not in self.readings:
-            # Only the latest is kept: a range over a feature's option gives a new one each time.
+            # Cache only the latest reading, since a range over a feature's option needs a new one for every
+            # trial.
             self.readings = {preparation_of(self.recipe): plain, key: read(recipe)}
         if not np.array_equal(self.readings[key].rows_by_star, plain.rows_by_star):
             raise InputError("These settings change which stars are usable, so their score does not compare.")
@@ -135,6 +138,6 @@ class Search:
     def _out_of_time(self) -> bool:
         return time.monotonic() - self.started > (self.options.seconds or np.inf)
 
-    def _hopeless(self) -> bool:
-        """A misspelt key fails every trial, and should not use up the budget."""
+    def _every_trial_fails(self) -> bool:
+        """Whether to give up early. A misspelt key fails every trial, and should not use up the budget."""
         return len(self.trials) > DEFAULT_TRIALS and all(trial.cause for trial in self.trials[1:])

@@ -16,7 +16,7 @@ STEPS = ("augment", "features", "resampler", "graph", "model")
 
 
 class Range(Component):
-    """Whole numbers if both ends are, else numbers of three significant digits, which read well."""
+    """A range of integers if both ends are integers. Otherwise values are rounded to 3 significant digits."""
 
     low: int | float
     high: int | float
@@ -49,7 +49,7 @@ class Choices(Component):
     values: list[Any]
 
     def draw(self, trial: "Trial", key: str) -> Any:
-        # By place, as Optuna takes no list or table for a choice.
+        # Suggest an index, because Optuna does not accept lists or tables as choices.
         return self.values[trial.suggest_categorical(key, range(len(self.values)))]
 
     def grid(self, points: int) -> list[Any]:
@@ -60,7 +60,7 @@ Space = dict[str, Range | Choices]
 
 
 def read_space(table: Mapping[str, Any]) -> Space:
-    """From a recipe's lists and `{low, high, log}` tables, or the tuples of a model's `search_space`."""
+    """Read a space from a recipe's lists and `{low, high, log}` tables, or a model's `search_space`."""
     space: Space = {}
     for key, values in dotted(table, unless_has="low").items():
         if isinstance(values, tuple) and len(values) in (2, 3):

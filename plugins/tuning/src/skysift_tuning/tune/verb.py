@@ -37,8 +37,9 @@ def tune(
     settings: Settings | None = None,
     workers: int | None = None,
 ) -> "Table":
-    """A row for each trial. `meta` holds the best `settings`, their `recipe` and their unseen `metrics`.
+    """Return a row for each trial.
 
+    The table's `meta` holds the best `settings`, the tuned `recipe` and its `metrics` on the held-out stars.
     `output` gets the tuned recipe, and lets the search resume.
     """
     given = {"tune.trials": trials, "tune.seconds": seconds, "data.path": data}
