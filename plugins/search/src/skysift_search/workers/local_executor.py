@@ -40,7 +40,7 @@ class LocalExecutor(Executor):
             try:
                 yield from _share_out(work, chunks, helpers)
             except BrokenExecutor:
-                raise ChildProcessError("a worker process died, perhaps for want of memory") from None
+                raise ChildProcessError("a worker process died, perhaps from lack of memory") from None
 
 
 class _Helper:
