@@ -306,15 +306,6 @@ def test_workers_share_the_chunks_and_keep_their_order(tmp_path):
     assert {type(result) for result in results} == {int, float}
 
 
-def test_a_scan_leaves_the_allocator_settings_of_this_process_alone():
-    list(LocalExecutor(workers=2).map(str, range(4)))
-    worker = Worker()
-    worker.hold(partial(os.getenv, "MALLOC_TRIM_THRESHOLD_"))
-    in_worker = worker.submit(call).result()
-    worker.stop()
-    assert in_worker and "MALLOC_TRIM_THRESHOLD_" not in os.environ
-
-
 def test_a_worker_that_grows_is_not_replaced_by_one_without_the_model():
     def grow(_):
         sys.model = b"x" * 400_000_000

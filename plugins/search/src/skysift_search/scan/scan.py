@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from skysift import (
@@ -14,6 +15,7 @@ from skysift import (
     Executor,
     Input,
     InputError,
+    Piece,
     ScoredChunk,
     Source,
     TrainedModel,
@@ -106,7 +108,14 @@ def _score_chunks(
     model: TrainedModel, inputs: Sequence[Input], executor: Executor, skip: int = 0
 ) -> Iterator[ScoredChunk]:
     pieces = islice(model.pool_pieces(inputs), skip, None)
-    return progress(executor.map(model.score_piece, pieces), "Scoring the pool")
+    return progress(executor.map(partial(_score_piece, model), pieces), "Scoring the pool")
+
+
+def _score_piece(model: TrainedModel, piece: Piece) -> ScoredChunk:
+    # glibc maps fresh pages for every large array until it has seen a larger one freed, up to 32 MiB.
+    # This array is freed at once, unused. The batches then reuse their memory, and no setting is changed.
+    np.empty(30 * 2**20, np.uint8)
+    return model.score_piece(piece)
 
 
 def _scan_digest(model: TrainedModel, readers: Sequence[Use[Any]], inputs: Sequence[Input]) -> str:

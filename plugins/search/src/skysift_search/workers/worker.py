@@ -16,9 +16,6 @@ ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
     # Loky would replace a worker that grows by 300 MB, and the new one would have lost its value.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
-    # These make glibc reuse one batch's arrays for the next, where it would map fresh memory for each.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 
 _held: Any

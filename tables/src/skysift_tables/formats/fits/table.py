@@ -1,4 +1,8 @@
-"""A FITS table as its header describes it, from which any rows and columns can be read."""
+"""A FITS table as its header describes it, from which any rows and columns can be read.
+
+Rows are read a block at a time, and not through astropy's memory map. The map is up to twice as fast, but
+its resident memory grows to the size of the file, and reading is a small part of a scan's time.
+"""
 
 import warnings
 from collections.abc import Iterator, Sequence
