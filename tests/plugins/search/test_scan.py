@@ -301,7 +301,7 @@ def test_workers_share_the_chunks_and_keep_their_order(tmp_path):
     results = []
     for result in LocalExecutor(workers=2).map(work, (handed_out.append(at) or at for at in range(2000))):
         results.append(result)
-        assert len(handed_out) - len(results) <= 12
+        assert len(handed_out) - len(results) <= 4
     assert results == list(range(2000))
     assert {type(result) for result in results} == {int, float}
 
