@@ -15,6 +15,7 @@ from skysift_search.purity.checks import (
 from skysift_search.purity.estimate import ListEstimates
 from skysift_search.purity.inputs import ForecastInputs
 from skysift_search.purity.measured import ADVISED, FollowUp
+from skysift_search.purity.supported_cut import LongList
 from skysift_search.summary.record import (
     MeasuredPurity,
     Negatives,
@@ -23,6 +24,7 @@ from skysift_search.summary.record import (
     SelectionSummary,
     Shift,
     Supported,
+    VerdictCut,
 )
 
 
@@ -33,7 +35,9 @@ def summarise(
     estimates: ListEstimates,
     follow_up: FollowUp | None,
     basis: ForecastInputs | None,
+    long_list: LongList | None,
 ) -> SelectionSummary:
+    """`long_list` is given where verdicts, and no forecast, decided the cut."""
     ranking, listed = pool.ranking, shortlist.listed
     purity = Purity(**asdict(estimates.purity), basis="negatives") if estimates.purity else None
     measured = None
@@ -43,7 +47,8 @@ def summarise(
     needs_verdicts = estimates.objection and not purity
     # The inputs, if they are fit for a forecast. This particular list may still have got none.
     usable = basis if basis and not (why_pool_differs(basis) or why_labels_fall_short(basis)) else None
-    purest = purest_list(usable) if usable and options.purity and not estimates.length else None
+    no_list_forecast = options.purity and not estimates.length and not long_list
+    purest = purest_list(usable) if usable and no_list_forecast else None
     sign = -1 if options.lowest else 1
     return SelectionSummary(
         rule=options.rule[0],
@@ -68,7 +73,21 @@ def summarise(
         negatives=_negatives(basis, bool(usable), estimates.length, options.purity) if basis else None,
         supported=Supported(*purest) if purest else None,
         shift=_shift(usable, estimates.length) if usable else None,
+        real_unobserved=follow_up.real_unobserved if follow_up else None,
+        verdicts_to_halve=follow_up.to_halve if follow_up else None,
+        own_draw=bool(follow_up and follow_up.own_draw),
+        sample_reach=follow_up.reach if follow_up else None,
+        verdict_cut=_verdict_cut(long_list, options.rule[1], estimates.length) if long_list else None,
     )
+
+
+def _verdict_cut(long_list: LongList, asked: float, length: int) -> VerdictCut:
+    # The deepest verdict is no part of the sample, but the user counts it.
+    cut = VerdictCut(len(long_list.sample.places) + 1, long_list.sample.stop + 1)
+    if length:
+        return cut
+    purest = long_list.purest(below=asked)
+    return replace(cut, supported=Supported(*purest) if purest else None, more=long_list.more_verdicts(asked))
 
 
 def _negatives(basis: ForecastInputs, can_forecast: bool, length: int, asked: float | None) -> Negatives:

@@ -29,7 +29,7 @@ def select(
     model: Annotated[Path, typer.Argument(help="A file from `skysift train`.")],
     scores: Annotated[Path, typer.Argument(help="A table from `skysift predict`.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The table of candidates to write.")],
-    purity: Annotated[float | None, typer.Option(help="The purity to forecast, such as 0.8.")] = None,
+    purity: Annotated[float | None, typer.Option(help="The purity to reach, such as 0.8.")] = None,
     top: Annotated[int | None, typer.Option(help="Or how many stars to list.")] = None,
     prevalence: Annotated[float | None, typer.Option(help="The pool's share of positives, if known.")] = None,
     known: Annotated[list[Path] | None, typer.Option(help="Objects already known. Repeatable.")] = None,

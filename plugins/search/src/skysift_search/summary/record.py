@@ -47,10 +47,22 @@ class Negatives:
 
 @dataclass(frozen=True)
 class Supported:
-    """The purest list that can be forecast, where the one asked for cannot."""
+    """The purest list that can be had, where the one asked for cannot."""
 
     purity: float
     stars: int
+
+
+@dataclass(frozen=True)
+class VerdictCut:
+    """The random verdicts that decided where a list of the purity asked for ends."""
+
+    verdicts: int
+    among: int
+    """The rank of the deepest of them, among the new stars."""
+    supported: Supported | None = None
+    more: int | None = None
+    """Where they support no such list, about how many more verdicts would."""
 
 
 @dataclass(frozen=True)
@@ -91,3 +103,12 @@ class SelectionSummary:
     negatives: Negatives | None
     supported: Supported | None
     shift: Shift | None
+    real_unobserved: Estimate | None = None
+    """With a measured purity, the real stars among the candidates that have no verdict yet."""
+    verdicts_to_halve: int | None = None
+    """About how many more random verdicts would halve the measured purity's interval."""
+    own_draw: bool = False
+    """Whether the measurement rests on stars that look random, but do not follow `follow_up_order`."""
+    sample_reach: int | None = None
+    """Where the verdicts were drawn from a shorter list and cannot measure this one, their deepest rank."""
+    verdict_cut: VerdictCut | None = None

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from skysift_search.purity.estimate import Estimate
 from skysift_search.purity.measured import ADVISED
-from skysift_search.summary.record import SelectionSummary
+from skysift_search.summary.record import SelectionSummary, VerdictCut
 
 
 def statement(summary: SelectionSummary) -> Iterator[str]:
@@ -46,6 +46,11 @@ def cautions(summary: SelectionSummary, stated_prevalence: float | None) -> Iter
                 f"{shift.pool:.0%} of the pool is unlike your labelled stars. Those stars score too low "
                 "to matter to this list, but might to a longer one."
             )
+    if purity and purity.basis == "verdicts" and summary.rule == "purity" and purity.high < summary.asked:
+        yield (
+            f"The verdicts show that this list is less pure than the {summary.asked:g} asked for. Go by the "
+            "measured purity, and train again with the rejected stars among your negatives."
+        )
     if stated_prevalence and negatives and negatives.kind == "background":
         yield "select.prevalence is not used, as it cannot make a forecast from unlabelled background."
 
@@ -53,7 +58,9 @@ def cautions(summary: SelectionSummary, stated_prevalence: float | None) -> Iter
 def _the_list(summary: SelectionSummary) -> Iterator[str]:
     new, searched = summary.new, summary.searched
     kind = f" {summary.searched_for}" if summary.searched_for not in (None, "positive") else ""
-    if summary.rule == "purity" and not new:
+    if summary.verdict_cut and not new:
+        yield f"Your verdicts support no list of purity {summary.asked:g}."
+    elif summary.rule == "purity" and not new:
         yield f"No list of purity {summary.asked:g} can be forecast among {_count(searched, 'new star')}."
     elif new and not searched:
         yield f"No star could be searched. The {new:,} listed score best, but are outside the domain."
@@ -69,17 +76,25 @@ def _its_purity(summary: SelectionSummary) -> Iterator[str]:
     if measured:
         verdicts = _count(measured.observed, "verdict")
         yield f"Measured purity {_span(measured, '.2f')}, from {verdicts}: {finds}."
+        yield from _after_the_measurement(summary)
     elif purity:
         yield f"Forecast purity {_span(purity, '.2f')}, from your confirmed negatives: {finds}."
     elif summary.no_forecast and (summary.searched or summary.new) and not summary.supported:
         yield f"No purity is stated: {summary.no_forecast}."
-    if follow_up and not measured:
+    if summary.sample_reach:
+        yield (
+            f"Your random verdicts reach only the best {summary.sample_reach:,} candidates, so they cannot "
+            "measure this longer list. Select as you did to observe, or fill the gaps in follow_up_order."
+        )
+    elif follow_up and not measured:
         yield (
             f"You confirmed {follow_up.confirmed:,} of the {_count(follow_up.observed, 'candidate')} "
             "observed. They may not be a random part of the list, so they measure only themselves. To "
             "measure the list, observe stars in follow_up_order, and give the rejected ones too."
         )
-    if summary.rule == "purity" and not summary.new:
+    if summary.verdict_cut:
+        yield from _the_cut_by_verdicts(summary, summary.verdict_cut)
+    elif summary.rule == "purity" and not summary.new:
         yield from _instead_of_the_purity_asked(summary)
     elif summary.verdicts_advised and summary.searched and summary.new and not follow_up:
         advised = summary.verdicts_advised
@@ -88,6 +103,38 @@ def _its_purity(summary: SelectionSummary) -> Iterator[str]:
             f"To measure it, observe {which if advised < summary.new else 'the candidates'}, and give the "
             "verdicts with --follow-up."
         )
+
+
+def _after_the_measurement(summary: SelectionSummary) -> Iterator[str]:
+    left = summary.new - summary.follow_up.observed if summary.follow_up else 0
+    if left and summary.real_unobserved:
+        real = _span(summary.real_unobserved, ",.0f")
+        yield f"Still to find: about {real} real stars among the {left:,} not yet observed."
+    if summary.verdicts_to_halve:
+        more = _count(summary.verdicts_to_halve, "more random verdict")
+        yield f"About {more} would halve the interval."
+    if summary.own_draw:
+        yield (
+            "The verdicts do not follow follow_up_order, but their ranks look like a random draw's. If you "
+            "chose the stars, by brightness for example, this purity does not hold."
+        )
+
+
+def _the_cut_by_verdicts(summary: SelectionSummary, cut: VerdictCut) -> Iterator[str]:
+    sample = f"{cut.verdicts:,} random verdicts among the best {cut.among:,} stars"
+    if summary.new:
+        yield f"This is the longest list that your {sample} show to be at least {summary.asked:g} pure."
+        return
+    if cut.supported:
+        stars = _count(cut.supported.stars, "star")
+        yield f"Your {sample} support purity {cut.supported.purity:g}, for {stars}."
+    if cut.more:
+        yield (
+            f"About {cut.more:,} more from the same list, in follow_up_order, may support {summary.asked:g} "
+            "if they turn out like these."
+        )
+    else:
+        yield "More verdicts like these would not help. Ask for less, or draw them from a shorter list."
 
 
 def _its_completeness(summary: SelectionSummary) -> Iterator[str]:
