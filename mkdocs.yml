@@ -10,12 +10,15 @@ validation:
 nav:
   - Quick start: index.md
   - Guides:
+      - guide-few-stars.md
       - your-own-data.md
       - guide-hot-subdwarfs.md
       - guide-barium-stars.md
       - writing-a-plugin.md
   - Topics:
       - purity.md
+      - purity-method.md
+      - cuts.md
       - identity.md
       - files.md
       - columns.md
@@ -37,6 +40,8 @@ nav:
       - reference/tables.md
       - reference/shell.md
   - Benchmarks:
+      - benchmarks/few-stars.md
+      - benchmarks/measured-purity.md
       - benchmarks/photometry.md
       - benchmarks/purity.md
       - benchmarks/known-stars.md

@@ -16,7 +16,7 @@ from skysift.cli.app import app
 from skysift.plugins.describe import describe_entry, describe_options
 from skysift.plugins.hookspecs import HOOKS
 from skysift.plugins.registry import installed
-from skysift.recipe.schema import Data, Evaluate, General, PoolOptions
+from skysift.recipe.schema import Data, Evaluate, FewExamples, General, PoolOptions
 from skysift_search.candidates.selection import Selection
 from skysift_search.run.search import Search
 from skysift_search.summary.record import SelectionSummary
@@ -51,7 +51,7 @@ VERBS = [
     "run",
 ]
 CONTRACTS = ["Record", "Source", "CatalogueSource", "FeatureStep", "Augmenter", "Resampler", "GraphBuilder"]
-CONTRACTS += ["StarGraph", "Model", "Metric", "Executor", "Output"]
+CONTRACTS += ["StarGraph", "Labeller", "Model", "Metric", "Executor", "Output"]
 DATA_TYPES = ["Stars", "Payload", "Spectra", "Task", "Sample", "FitContext", "Predictions", "OutputKind"]
 
 # The headings of the other names, by the folder or module of the core that defines them.
@@ -81,6 +81,7 @@ def components() -> list[str]:
 def recipes() -> list[str]:
     options_of = {
         "Top level": General,
+        "[few_examples]": FewExamples,
         "[data]": Data,
         "[pool]": PoolOptions,
         "[evaluate]": Evaluate,
@@ -123,9 +124,14 @@ def python() -> list[str]:
     listed = {name for names in groups.values() for name in names}
     for name in sorted(set(skysift.__all__) - listed):
         groups.setdefault(FOLDERS[modules[name].split(".")[1]], []).append(name)
+    # A verb may have another name in its own module, as `next` has, which is also a built-in function.
+    own = {name: getattr(verb, "__name__", name) for name, verb in verbs.items()}
     parts = ["# Python", PYTHON_INTRODUCTION]
     for title, names in groups.items():
-        parts += [f"## {title}", *(entry(name, modules[name]) for name in names)]
+        entries = (
+            entry(own.get(name, name), modules[name]).replace(own.get(name, name), name, 2) for name in names
+        )
+        parts += [f"## {title}", *entries]
     search = [entry(one.__name__, one.__module__) for one in (Search, Selection, SelectionSummary)]
     return [*parts, "## What an output is given", "These classes belong to the plugin `search`.", *search]
 

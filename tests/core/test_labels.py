@@ -137,8 +137,12 @@ def test_missing_markers_apply_to_a_list_of_positives(tmp_path):
     assert skysift.prepare(recipe).y.tolist() == [0, 0, 1, 0, 0, 0]
 
 
-def test_the_listed_objects_that_match_nothing_are_named_even_when_training_stops():
+def test_the_listed_objects_that_match_nothing_are_named_and_two_that_do_are_too_few_to_test_on():
     stars = toy_stars(30)
     known = Table({"id": [stars["id"][1], 42, stars["id"][2], stars["id"][2]]})
-    with pytest.raises(InputError, match=r"(?s)2 distinct positive stars.*3 of 4 objects matched; not 42"):
-        skysift.train(toy_recipe(stars, answer={"positives": known}))
+    recipe = toy_recipe(stars, answer={"positives": known})
+    model = skysift.train(recipe)
+    assert "3 of 4 objects matched; not 42" in model.provenance.notes[-1]
+    assert model.metrics == {} and model.predict(toy_stars(5, seed=1))["probability"].mask.all()
+    with pytest.raises(InputError, match="a known star for each fold"):
+        skysift.evaluate(recipe)

@@ -98,6 +98,7 @@ def test_bad_data_gets_one_message_status_2_and_no_output(message, cli, tmp_path
     BAD_TABLES[message](stars)
     stars.write(path := tmp_path / "stars.csv")
     settings = [f"data.path={path}", f"pool.path={path}", "data.columns=u,g,r,i", "data.label=label"]
+    settings.append("model.use=lightgbm")
     outcome = cli("run", "photometry", *(f"--set={one}" for one in settings), "-o", tmp_path / "out")
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert message in outcome.err

@@ -8,7 +8,7 @@ from astropy.table import Table
 import skysift
 from skysift import InputError
 from skysift.catalogues.table_source import TableSource
-from skysift_search.candidates.follow_up import read_verdicts
+from skysift_search.labels.known_lists import KnownList
 from toy_stars import toy_recipe, toy_stars
 
 
@@ -16,7 +16,8 @@ def test_a_verdict_is_one_zero_or_none_in_any_spelling(tmp_path):
     cells = ["1", "1,0", "Yes", "TRUE", "0.0", "no", "F", "", "?", "Unsure"]
     rows = [f"HD {number};{cell}" for number, cell in enumerate(cells)]
     (path := tmp_path / "verdicts.csv").write_text("\n".join(["name;confirmed", *rows]))
-    stars, verdicts = read_verdicts(path, TableSource())
+    listed = KnownList.of_verdicts(path, TableSource())
+    stars, verdicts = listed.objects, listed.verdicts
     assert stars.id.to_pylist() == [f"HD {number}" for number in range(10)]
     np.testing.assert_array_equal(verdicts, [1, 1, 1, 1, 0, 0, 0, np.nan, np.nan, np.nan])
 
@@ -33,7 +34,7 @@ def test_a_verdict_is_one_zero_or_none_in_any_spelling(tmp_path):
 def test_what_is_no_verdict_is_refused(tmp_path, content, message):
     (path := tmp_path / "verdicts.csv").write_text(content)
     with pytest.raises(InputError, match=message):
-        read_verdicts(path, TableSource())
+        KnownList.of_verdicts(path, TableSource())
 
 
 def labelled_with(stars, **answer):

@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import skysift
-from skysift.tables import write_table
+from skysift.tables import read_table, write_table
 from skysift_demo.photometry import simulate_photometry
 from skysift_demo.spectra import simulate_spectra, write_lamost_files
 
@@ -56,12 +57,27 @@ def recipes(scratch):
         data = {"use": "gaia-panstarrs", "path": HERE / "labelled.csv", **answer}
         recipe = {"data": data, "features": features, "graph": graph, "model": {"use": name, **options}}
         yield name, skysift.load_recipe(recipe, {"evaluate.folds": 2}), "pool.csv"
+    yield from few_star_recipes(scratch)
     added = np.tile([0, 0, 0.4], 30)
     write_lamost_files(stars := simulate_spectra(added, seed=1), scratch / "labelled")
     write_table(pa.table({"obsid": stars.id, "rich": added > 0, "added": added}), scratch / "labels.csv")
     files = {"data.path": scratch / "labelled", "data.catalogue": scratch / "labels.csv", "evaluate.folds": 2}
     for name, (recipe, settings) in SPECTRA.items():
         yield name, skysift.load_recipe(recipe, files | settings), "spectra.tar"
+
+
+def few_star_recipes(scratch):
+    """Six known stars, twenty verdicts, cuts and a formula, with the pool as the background."""
+    stars = read_table(HERE / "labelled.csv")
+    stars = stars.append_column("confirmed", pc.equal(stars["kind"], "hot subdwarf"))
+    write_table(stars[20:].filter(stars["confirmed"][20:])[:6].select(["source_id"]), scratch / "known.csv")
+    write_table(stars[:20].select(["source_id", "confirmed"]), scratch / "verdicts.csv")
+    data = {"use": "gaia-panstarrs", "positives": scratch / "known.csv", "verdicts": scratch / "verdicts.csv"}
+    formula = {"use": "formula", "name": "M", "expression": "G + 5 * log10(parallax) - 10"}
+    for name in ("similarity", "oddness"):
+        recipe = {"data": data | {"where": "ruwe < 2"}, "features": ["colours", formula], "model": name}
+        settings = {"pool.path": HERE / "labelled.csv", "evaluate.folds": 2}
+        yield name, skysift.load_recipe(recipe, settings), "pool.csv"
 
 
 def main(scratch):

@@ -15,10 +15,11 @@ from .contracts.options import (
     as_inputs as as_inputs,
     paths_in as paths_in,
 )
-from .contracts.searching import Executor as Executor, Output as Output
+from .contracts.searching import Executor as Executor, Labeller as Labeller, Output as Output
 from .contracts.source import Piece as Piece, Source as Source, SourceFailure as SourceFailure
 from .contracts.steps import Augmenter as Augmenter, FeatureStep as FeatureStep, Resampler as Resampler
 from .data.fitting import FitContext as FitContext, Sample as Sample
+from .data.from_tables import in_units_of as in_units_of
 from .data.payloads import Payload as Payload
 from .data.predictions import Predictions as Predictions
 from .data.spectra import Spectra as Spectra
@@ -27,8 +28,8 @@ from .data.task import State as State, Task as Task, TaskKind as TaskKind
 from .data.to_tables import ROW_NUMBER as ROW_NUMBER, score_columns as score_columns
 from .errors import InputError as InputError, suggest as suggest
 from .labelled.fixed_steps import apply_fixed as apply_fixed
-from .labelled.folds import HELD_OUT as HELD_OUT, deal_folds as deal_folds
-from .labelled.known_lists import read_positives as read_positives
+from .labelled.folds import HELD_OUT as HELD_OUT, TRAINS_ONLY as TRAINS_ONLY, deal_folds as deal_folds
+from .labelled.labels import read_labelled as read_labelled
 from .labelled.preparation import Labelled as Labelled, prepare as prepare
 from .labelled.provenance import versions as versions
 from .model.binomial import clopper_pearson as clopper_pearson

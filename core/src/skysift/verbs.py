@@ -83,7 +83,7 @@ def train(
 
 def evaluate(recipe: RecipeLike, *, data: Any = None, settings: Settings | None = None) -> "Table":
     """A row for each metric, with `value`, `low` and `high`. `meta` holds what `evaluate --json` prints."""
-    summary = train(recipe, data=data, settings=settings).summary()
+    summary = train(recipe, data=data, settings=settings).summary(with_metrics=True)
     table = to_astropy(
         pa.Table.from_pylist([{"metric": name, **row} for name, row in summary["metrics"].items()])
     )

@@ -19,6 +19,7 @@ from .columns.conversion import (
 )
 from .columns.id_names import ID_NAMES as ID_NAMES
 from .columns.units import in_unit as in_unit, same_unit as same_unit
+from .columns.yes_no import verdicts_of as verdicts_of
 from .cpu_count import available_cores as available_cores
 from .errors import InputError as InputError, first_few as first_few, suggest as suggest
 from .files.atomic_writes import (
@@ -35,11 +36,19 @@ from .files.inputs import (
     require_files as require_files,
 )
 from .files.output_kinds import OutputKind as OutputKind, checksum as checksum
+from .formats.csv.typed_verdicts import with_even_rows as with_even_rows
+from .formats.toml_text import (
+    MOST_TOML_LEVELS as MOST_TOML_LEVELS,
+    nests_too_deeply as nests_too_deeply,
+    parse_toml as parse_toml,
+    read_toml as read_toml,
+)
+from .formats.typed_names import as_names as as_names
 from .identity.columns import match_by_shared_ids as match_by_shared_ids
 from .identity.grouping import distinct_stars as distinct_stars, group_by_star as group_by_star
 from .identity.ids import count_rows as count_rows, row_of as row_of
 from .identity.index import StarIndex as StarIndex
-from .identity.lists import match_list as match_list
+from .identity.lists import match_list as match_list, may_be_listed as may_be_listed
 from .identity.rule import refuse_wholesale_conflict as refuse_wholesale_conflict
 from .identity.signatures import signature as signature
 from .joining import ChunkJoiner as ChunkJoiner, RowNumbers as RowNumbers

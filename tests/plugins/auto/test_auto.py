@@ -193,7 +193,7 @@ def test_what_cannot_work_is_refused(model, tables, message):
 def test_any_installed_model_may_enter_but_none_that_needs_a_graph():
     names = {trial.candidate.model["use"] for trial in trials_for(TWO)}
     assert {"lightgbm", "svm", "random-forest"} <= names
-    assert not names & {"auto", "graphsage"}
+    assert not names & {"auto", "graphsage", "similarity", "oddness"}
 
 
 def test_the_trials_go_on_without_a_model_that_fails_or_has_no_time():

@@ -19,7 +19,7 @@ from skysift_search.purity.two_halves import Half, real_stars_between
 def observe(truth, rows):
     observed = np.zeros(len(truth), bool)
     observed[rows] = True
-    return Verdicts(truth & observed, ~truth & observed, has_rejections=True)
+    return Verdicts(truth & observed, ~truth & observed)
 
 
 def in_order(truth, count, seed):

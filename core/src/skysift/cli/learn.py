@@ -41,7 +41,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a recipe on stars that its models never saw, with 95% intervals."""
-    summary = skysift.train(recipe, settings=parse_settings(settings)).summary()
+    summary = skysift.train(recipe, settings=parse_settings(settings)).summary(with_metrics=True)
     if as_json:
         say(json.dumps(summary, indent=2))
     else:

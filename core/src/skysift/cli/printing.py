@@ -47,6 +47,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
             print_rows([*value[0]], [list(row.values()) for row in value])
         else:
             say(f"Graph {name.replace('_', ' ')}: {_cell(value)}")
+    if not summary["metrics"]:
+        return say("\nThere are too few known stars to test the model on.")
     mix = ", at the labelled stars' mix of classes" if summary["classes"] else ""
     if summary["background"]:
         say(f"\nHow unseen known stars rank against the background ({summary['protocol']}).")

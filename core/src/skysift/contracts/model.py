@@ -9,7 +9,7 @@ from skysift.data.fitting import FitContext
 from skysift.data.predictions import Predictions
 from skysift.data.task import State, Task, TaskKind
 
-FitInput = Literal["sample_weight", "groups", "graph", "validation"]
+FitInput = Literal["sample_weight", "groups", "graph", "validation", "observed"]
 """The keywords that an estimator's `fit` may take besides `x` and `y`."""
 
 
@@ -24,13 +24,19 @@ class Model(Component):
     tasks: ClassVar[frozenset[TaskKind]] = frozenset({"binary", "multiclass", "regression"})
     folds_in_threads: ClassVar[bool] = False
     """Whether fits release the GIL and share no random state, so that folds can run side by side."""
+    for_few_examples: ClassVar[bool] = False
+    """Whether the pool is scored by one fit to all the rows. The folds then serve only to test it."""
+    needs_positives: ClassVar[bool] = True
     default_graph: ClassVar[str] = ""
     """For a model that takes a graph, the builder to use when the recipe names none."""
     search_space: ClassVar[Mapping[str, Any]] = {}
     """Options for `tune`: a list of choices, `(low, high)` or `(low, high, "log")`."""
 
     def fit_inputs(self) -> set[FitInput]:
-        """The keywords `fit` takes. `validation` is `(x, y)`; `graph` also goes to the scoring method."""
+        """The keywords `fit` takes. `validation` is `(x, y)`; `graph` also goes to the scoring method.
+
+        `observed` marks the rows whose label is a verdict.
+        """
         return set()
 
     def for_training(self) -> Self:

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer, PlainValidator
 
-from skysift.contracts.names import as_names
 from skysift.errors import InputError
-from skysift_tables import Input, as_input
+from skysift_tables import Input, as_input, as_names
 
 
 class RecipeText(str):

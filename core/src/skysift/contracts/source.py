@@ -57,6 +57,11 @@ class Source(Component):
             )
         return stars
 
+    def lacking(self, inputs: Sequence[Input], names: Sequence[str]) -> list[str]:
+        """Those of the names that this source does not put in `Stars.columns`, going by the first chunk."""
+        first = next(self.read_batches(inputs), None) if names else None
+        return [name for name in names if first is None or name not in first.columns]
+
     def read_list(self, known: Input) -> Stars:
         """A list of known objects: only their ids, spelled as this source spells them, and positions."""
         return read_identities(known)

@@ -1,7 +1,7 @@
 """The contracts for what happens to the stars before a model sees them."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +21,10 @@ class FeatureStep(Component):
 
     in_older_models: ClassVar[Mapping[str, Any]] = {}
     """For an option added since a release, the value that keeps that release's models scoring as they did."""
+
+    def columns_needed(self) -> Sequence[str]:
+        """Any of these that is not in `Stars.columns` is read from the file into `Stars.extra`."""
+        return ()
 
     def learn(self, stars: Stars) -> State:
         return {}

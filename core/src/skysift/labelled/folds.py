@@ -5,10 +5,13 @@ import numpy as np
 from skysift.data.task import Task
 from skysift.errors import InputError
 from skysift.labelled.preparation import Labelled
+from skysift.recipe.resolved import Recipe
 from skysift.recipe.schema import Evaluate
 
 HELD_OUT = -1
 """The fold of rows that no fold model trained on."""
+TRAINS_ONLY = -2
+"""The fold of rows that every model trained on, so that their scores test nothing."""
 
 
 def deal_folds(star: np.ndarray, y: np.ndarray, task: Task, folds: int, seed: int) -> np.ndarray:
@@ -38,19 +41,31 @@ def _stratified_rank(star: np.ndarray, y: np.ndarray, task: Task, seed: int) -> 
     return np.argsort(order)[star]
 
 
-def assign_folds(labelled: Labelled, options: Evaluate, seed: int) -> np.ndarray:
-    """Each labelled row's fold, or `HELD_OUT`. A row that only trains goes with its star's scored rows."""
-    task, star, y = labelled.task, labelled.star[labelled.scored], labelled.y[labelled.scored]
-    _require_stars(labelled, star, y, options.folds, "folds. Add stars or lower evaluate.folds")
+def assign_folds(labelled: Labelled, options: Evaluate, seed: int, untested: np.ndarray) -> np.ndarray:
+    """Each labelled row's fold. A row that is never scored goes with its star's scored rows."""
+    dealt = labelled.scored & ~untested
+    task, star, y = labelled.task, labelled.star[dealt], labelled.y[dealt]
     held = set_aside(star, y, task, options.holdout, seed)
     if options.holdout:
         _require_stars(labelled, star[held], y[held], 1, "needed in the hold-out. Raise evaluate.holdout")
         _require_stars(labelled, star[~held], y[~held], options.folds, "folds. Lower evaluate.holdout")
-    # A star with no scored row gets a number past the last fold, so that every fold trains on it.
-    by_star = np.full(labelled.star.max() + 1, options.folds)
+    by_star = np.full(labelled.star.max() + 1, TRAINS_ONLY)
     by_star[star[held]] = HELD_OUT
     by_star[star[~held]] = deal_folds(star[~held], y[~held], task, options.folds, seed)
-    return by_star[labelled.star]
+    return np.where(untested, TRAINS_ONLY, by_star[labelled.star])
+
+
+def untested_rows(labelled: Labelled, recipe: Recipe, test: bool) -> np.ndarray:
+    """The rows that only train: verdicts, and the positives if they are too few to deal into folds."""
+    model, folds = recipe.model.component, recipe.evaluate.folds
+    fair, positive = labelled.scored & ~labelled.observed, labelled.y == 1
+    if labelled.task.kind == "binary" and (model.for_few_examples or recipe.data.has_background):
+        too_few = not test or len(np.unique(labelled.star[fair & positive])) < folds
+        if too_few and (positive.any() or not model.needs_positives) and (fair & ~positive).sum() >= folds:
+            return labelled.observed | positive
+    cure = "folds. Add stars or lower evaluate.folds"
+    _require_stars(labelled, labelled.star[fair], labelled.y[fair], folds, cure)
+    return labelled.observed
 
 
 def _require_stars(labelled: Labelled, star: np.ndarray, y: np.ndarray, fewest: int, cure: str) -> None:

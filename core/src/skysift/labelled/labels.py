@@ -1,4 +1,4 @@
-"""Reads the labelled stars, in whichever of its four ways the recipe's `[data]` gives the labels."""
+"""Reads the labelled stars, where a column or a file for each class gives the labels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,10 +13,8 @@ from skysift.data.from_tables import in_units_of
 from skysift.data.stars import Stars
 from skysift.data.task import Task
 from skysift.errors import InputError
-from skysift.labelled.known_lists import match_lists, match_positives
 from skysift.recipe.schema import Data
 from skysift_tables import (
-    TWO_CLASSES,
     Input,
     StarIndex,
     classes_of,
@@ -28,11 +26,14 @@ from skysift_tables import (
 )
 
 
-def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple[Stars, Task]:
-    """The labelled stars with `y` set. Rows without a label carry a fatal flag."""
+def read_labelled(
+    data: Data, source: Source, keep: Sequence[str] = (), needed: Sequence[str] = ()
+) -> tuple[Stars, Task]:
+    """The labelled stars with `y` set. Rows without a label carry a fatal flag. See `Source.lacking`."""
     if not data.inputs:
         raise InputError("data.path: name the labelled stars, in the recipe or with --set data.path=FILE.")
     place, classes = name_of(data.inputs[0]), tuple[str, ...]()
+    keep = [*keep, *source.lacking(data.inputs, needed)]
     if data.target:
         stars = source.read(data.path, [data.target, *keep])
         y = numbers(stars.extra[data.target], f"{place}: {data.target}")
@@ -51,19 +52,8 @@ def read_labelled(data: Data, source: Source, keep: Sequence[str] = ()) -> tuple
             # A field sample holds some of the known objects; their own file says what they are.
             known = StarIndex(stars.take(y == 1)).find(stars) >= 0
             stars = stars.flag("also_a_positive", known & (y == 0), fatal=True)
-    elif data.positives:
-        stars, listed = match_positives(source.read(data.path, keep), data.positives, source)
-        if not listed.any():
-            raise InputError(
-                f"data.positives: no listed object is in {place}. "
-                "Check that both have the same kind of id, or positions, and that some are confirmed."
-            )
-        y, classes = listed.astype(float), TWO_CLASSES
     else:
         raise InputError("data: no labels. Set data.label, data.target, data.positives or data.classes.")
-    if data.exclude:
-        stars, excluded = match_lists(stars, [(one, source.read_list(one)) for one in data.exclude])
-        stars = stars.flag("excluded", excluded & ((y == 0) | (len(classes) != 2)), fatal=True)
     stars = stars.flag("no_label", np.isnan(y), fatal=True)
     return replace(stars, y=np.nan_to_num(y).astype(np.intp) if classes else y), Task(classes)
 

@@ -11,8 +11,8 @@ from skysift.errors import InputError
 from skysift.labelled.fixed_steps import apply_fixed
 from skysift.labelled.labels import read_labelled
 from skysift.labelled.provenance import Provenance
+from skysift.plugins.registry import installed
 from skysift.recipe.resolved import Recipe
-from skysift.recipe.schema import Data
 from skysift_tables import describe_inputs, group_by_star
 
 
@@ -27,6 +27,8 @@ class Labelled:
     synthetic: np.ndarray
     scored: np.ndarray
     """False for rows that only train: augmented copies, and positives kept by `Source.spares_positives`."""
+    observed: np.ndarray
+    """The rows whose label is a verdict. The model chose them, so they train it and never test it."""
     provenance: Provenance
 
     @property
@@ -35,13 +37,17 @@ class Labelled:
         return self.stars.y
 
     def take(self, rows: np.ndarray) -> "Labelled":
-        parts = {name: getattr(self, name)[rows] for name in ("star", "synthetic", "scored")}
+        parts = {name: getattr(self, name)[rows] for name in ("star", "synthetic", "scored", "observed")}
         return replace(self, stars=self.stars.take(rows), **parts)
 
 
 def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
     """Read, label, group and augment the stars, and apply the fixed steps. `keep` goes to the source."""
-    stars, task = read_labelled(recipe.data, recipe.source.component, keep)
+    data = recipe.data
+    if data.positives or data.verdicts or data.exclude or not recipe.model.component.needs_positives:
+        stars, task = installed().find("labeller", "known-stars").load()().label(recipe, keep)
+    else:
+        stars, task = read_labelled(data, recipe.source.component, keep, recipe.columns_needed(in_pool=False))
     if not len(stars):
         raise InputError("data.path: the labelled files hold no rows. Name files with stars in them.")
     star, counts, notes = group_by_star(stars), stars.flag_counts(), list(stars.notes)
@@ -49,7 +55,9 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
         notes += [
             "No ids or positions: repeat measurements of a star cannot be told, and would inflate the scores"
         ]
-    positive = (stars.y == 1) & (task.kind == "binary") & ~stars.flags["no_label"]
+    observed = stars.flags.get("verdict", np.zeros(len(stars), bool))
+    stars = replace(stars, flags={name: rows for name, rows in stars.flags.items() if name != "verdict"})
+    positive = (stars.y == 1) & (task.kind == "binary") & ~stars.flags["no_label"] & ~observed
     stars, spared = _spare_positives(stars, positive, recipe.source.component.spares_positives)
 
     kept, all_rows = apply_fixed(recipe.fixed_steps, stars)
@@ -60,10 +68,10 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
             f"data: no labelled row is usable ({reasons}). Check the file with `skysift inspect`. "
             f"Read: {'; '.join(notes[:10])}."
         )
-    refuse_answer_as_feature(recipe.data, kept)
+    refuse_answer_as_feature(recipe, kept)
     provenance = Provenance(
         versions={},
-        inputs=describe_inputs([*recipe.data.inputs, *recipe.data.positives]),
+        inputs=describe_inputs([*data.inputs, *data.positives, *data.verdicts]),
         notes=notes,
         rows=len(stars),
         used=len(kept),
@@ -71,7 +79,8 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
         positives=int(positive.sum()),
         positives_lost=int((positive & (~usable | spared)).sum()),
     )
-    labelled = Labelled(kept, task, star[usable], np.zeros(len(kept), bool), ~spared[usable], provenance)
+    synthetic = np.zeros(len(kept), bool)
+    labelled = Labelled(kept, task, star[usable], synthetic, ~spared[usable], observed[usable], provenance)
     if not recipe.augment:
         return labelled
     copies, parent = recipe.augment.component.augment(stars.take(usable), recipe.seed)
@@ -82,6 +91,7 @@ def prepare(recipe: Recipe, keep: Sequence[str] = ()) -> Labelled:
         star=np.concatenate([labelled.star, labelled.star[parent[all_copies.usable]]]),
         synthetic=np.pad(labelled.synthetic, (0, len(copies)), constant_values=True),
         scored=np.pad(labelled.scored, (0, len(copies))),
+        observed=np.pad(labelled.observed, (0, len(copies))),
     )
 
 
@@ -92,8 +102,10 @@ def _spare_positives(stars: Stars, positive: np.ndarray, flags: frozenset[str]) 
     return replace(stars, flags={**stars.flags, **cleared}), spared
 
 
-def refuse_answer_as_feature(data: Data, stars: Stars) -> None:
-    answer, names = data.label or data.target or "", (*stars.bands, *stars.colours, *stars.feature_names)
+def refuse_answer_as_feature(recipe: Recipe, stars: Stars) -> None:
+    answer = recipe.data.label or recipe.data.target or ""
+    in_formulas = [name for use in recipe.features for name in use.component.columns_needed()]
+    names = (*stars.bands, *stars.colours, *stars.feature_names, *in_formulas)
     if answer.casefold() in map(str.casefold, names):
         raise InputError(
             f"data: {answer} is both the answer and a feature, a leak. Remove it from the features."

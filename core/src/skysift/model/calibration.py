@@ -22,6 +22,9 @@ class Calibration:
             rank = min(len(y), int(np.ceil((len(y) + 1) * options.interval)))
             half_width = np.sort(np.abs(y - score))[rank - 1]
             return cls(task, {"half_width": float(half_width), "constant": float(np.median(y))})
+        if not y.any():
+            # With no positive to calibrate on, the probabilities are left blank.
+            return cls(task, {"slope": 1.0, "offsets": np.full(len(task.classes), np.nan)})
         if not options.calibrate:
             return cls(task, {"slope": 1.0, "offsets": np.zeros(len(task.classes))})
         return cls(task, _fit_softmax(_logits(score), y))

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from skysift.data.task import State
-from skysift.labelled.folds import HELD_OUT
+from skysift.labelled.folds import TRAINS_ONLY
 from skysift.model.telltales import Telltale
+from skysift.recipe.resolved import Recipe
 
 
-def inconsistencies(state: State, folds: int, learning_steps: int) -> Iterator[str]:
+def inconsistencies(state: State, recipe: Recipe) -> Iterator[str]:
     """What is wrong with a model's state. A part that is missing altogether raises KeyError."""
     members, training, domain = state["members"], state["training"], state["domain"]
-    if len(members) != folds:
+    folds, learning_steps = recipe.evaluate.folds, len(recipe.learning_steps)
+    if len(members) != (1 if recipe.model.component.for_few_examples else folds):
         yield f"it has {len(members)} fold models for {folds} folds"
     if any(member["features"] != members[0]["features"] for member in members):
         yield "its fold models have different features"
@@ -49,7 +51,7 @@ def inconsistencies(state: State, folds: int, learning_steps: int) -> Iterator[s
             if not _is_numeric(part[name], shape):
                 yield f"its {name} is not an array of numbers with the shape {shape}"
 
-    indices = {"fold": (training["fold"], HELD_OUT, folds), "region": (domain["regions"], -1, regions)}
+    indices = {"fold": (training["fold"], TRAINS_ONLY, folds), "region": (domain["regions"], -1, regions)}
     indices["star"] = (training["star"], 0, np.iinfo(np.int32).max)
     if classes:
         indices["class"] = (training["y"], 0, classes)

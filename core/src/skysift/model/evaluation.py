@@ -59,6 +59,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, out_of_fold: OutOfFold, task: Task, options: Evaluate, seed: int) -> "Evaluation":
+        out_of_fold.require_test(task)
         score, y, fold = out_of_fold.score, out_of_fold.y, out_of_fold.fold
         once = out_of_fold.once_each(task, seed)
         rows = once[fold[once] == HELD_OUT] if options.holdout else once

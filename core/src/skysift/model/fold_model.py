@@ -36,7 +36,7 @@ class FoldModel:
         for step in recipe.learning_steps:
             learned.append(step.learn(stars))
             stars = _apply(step, stars, learned[-1])
-        refuse_answer_as_feature(recipe.data, stars)
+        refuse_answer_as_feature(recipe, stars)
         context = replace(context, feature_names=stars.feature_names)
         sample = Sample(stars.matrix, rows.y, rows.star, rows.synthetic)
 
@@ -55,6 +55,8 @@ class FoldModel:
             inputs["sample_weight"] = sample.weight
         if "groups" in model.fit_inputs():
             inputs["groups"] = sample.star
+        if "observed" in model.fit_inputs():
+            inputs["observed"] = rows.observed
         state: dict[str, Any] = {"steps": learned, "features": list(stars.feature_names)}
         if recipe.graph:
             graph = inputs["graph"] = recipe.graph.component.build(sample, context)

@@ -13,8 +13,7 @@ import numpy as np
 
 from skysift.data.task import State
 from skysift.errors import InputError
-from skysift.recipe.toml_text import nests_too_deeply
-from skysift_tables import OutputKind, check_output, writing
+from skysift_tables import OutputKind, check_output, nests_too_deeply, writing
 
 FORMAT = 1
 LARGEST_BYTES = 16 * 2**30

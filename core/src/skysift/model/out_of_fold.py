@@ -8,12 +8,17 @@ import pyarrow as pa
 
 from skysift.data.stars import Stars
 from skysift.data.task import State, Task
+from skysift.errors import InputError
+from skysift.labelled.folds import TRAINS_ONLY
 from skysift_tables import distinct_stars
 
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """The real labelled rows, each with a score from a fold model that never saw its star."""
+    """The real labelled rows, each with a score from a fold model that never saw its star.
+
+    The exception is the rows whose fold is `TRAINS_ONLY`.
+    """
 
     stars: Stars
     """Ids, measurements and labels; no payloads or features."""
@@ -36,15 +41,26 @@ class OutOfFold:
         return np.unique(within_group, return_inverse=True)[1]
 
     def once_each(self, task: Task, seed: int) -> np.ndarray:
-        """A random row of each star, so that repeats add no weight. A star given two classes keeps both."""
+        """A random row of each tested star, so that repeats add no weight. One in two classes keeps both."""
         keys = self.identity * len(task.classes) + self.y if task.classes else self.identity
         shuffled = np.random.default_rng(seed).permutation(len(keys))
+        shuffled = shuffled[self.fold[shuffled] != TRAINS_ONLY]
         return np.sort(shuffled[np.unique(keys[shuffled], return_index=True)[1]])
 
     @cached_property
-    def never_positive(self) -> np.ndarray:
-        """Which rows belong to stars that have no row labelled as a positive."""
-        return ~np.isin(self.identity, self.identity[self.y == 1])
+    def is_background(self) -> np.ndarray:
+        """Which rows belong to stars that are neither positives nor rejected by a verdict."""
+        return ~np.isin(self.identity, self.identity[(self.y == 1) | (self.fold == TRAINS_ONLY)])
+
+    def can_test(self, task: Task) -> bool:
+        """Whether some positive was kept from a fold model. It never is if they are fewer than the folds."""
+        return task.kind != "binary" or bool((self.y[self.fold != TRAINS_ONLY] == 1).any())
+
+    def require_test(self, task: Task) -> None:
+        if not self.can_test(task):
+            raise InputError(
+                "data: a test takes a known star for each fold. With fewer, use `train` or `run`."
+            )
 
     def save(self) -> State:
         stars = self.stars

@@ -94,7 +94,7 @@ class Scorer:
             scores = np.array([model.score(seen.matrix) for model, seen in pairs])
             score[rows] = scores.mean(axis=0)
             # A star that may be a labelled one is scored only by the fold model that never saw that one.
-            trained = np.flatnonzero(fold[rows] != HELD_OUT)
+            trained = np.flatnonzero((fold[rows] >= 0) & (len(scores) > 1))
             score[rows[trained]] = scores[fold[rows[trained]], trained]
         table = identity_columns(stars)
         table = score_columns(table, self.calibration.task, score, self.calibration.apply(score))
@@ -112,7 +112,7 @@ class Scorer:
         stars = stars.flag("in_training", in_training).flag("id_conflict", found.conflict)
         stars = stars.flag("near_training", (found.row >= 0) & ~found.same)
         if self.has_background:
-            stars = stars.flag("in_background", in_training & self.labelled.never_positive[found.row])
+            stars = stars.flag("in_background", in_training & self.labelled.is_background[found.row])
         return stars, np.where(found.row >= 0, self.labelled.fold[found.row], HELD_OUT)
 
     @cached_property

@@ -39,12 +39,6 @@ class Telltale:
         """The flag that marks the trait in a table of scores."""
         return self.name if self.kind == "flag" else re.sub(r"\W+", "_", f"{self.kind}_{self.name}")
 
-    @property
-    def description(self) -> str:
-        if self.kind == "flag":
-            return f"the flag {self.name}"
-        return f"a gap in {self.name}" if self.kind == "missing" else f"{self.name} = {self.value:g}"
-
     def rows(self, stars: Stars) -> np.ndarray:
         if self.kind == "flag":
             return stars.flags.get(self.name, np.zeros(len(stars), bool))

@@ -55,7 +55,8 @@ class TrainedModel:
         """The pool, cut into pieces by the source that reads it."""
         if not (inputs := as_inputs(pool)):
             raise InputError("The pool is an empty list. Name the files to score.")
-        return self.pool_source.guarded_pieces(inputs)
+        needed = self.recipe.columns_needed(in_pool=True)
+        return self.pool_source.guarded_pieces(inputs, self.pool_source.lacking(inputs, needed))
 
     def score_piece(self, piece: Piece) -> ScoredChunk:
         stars = piece()
@@ -86,11 +87,15 @@ class TrainedModel:
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
-        """Each metric's `value`, `low` and `high`, on stars that their fold model never saw."""
+        """Each metric's `value`, `low` and `high`, on stars that their fold model never saw, if any."""
+        if not self.out_of_fold.can_test(self.task):
+            return {}
         return self.evaluation.measure(chosen_metrics(self.recipe, self.task))
 
-    def summary(self) -> dict[str, Any]:
-        """What `evaluate --json` prints."""
+    def summary(self, *, with_metrics: bool = False) -> dict[str, Any]:
+        """What `evaluate --json` prints. `with_metrics` makes it an error if the model was not tested."""
+        if with_metrics:
+            self.out_of_fold.require_test(self.task)
         options, y = self.recipe.evaluate, self.out_of_fold.y
         summary = {
             "metrics": self.metrics,
@@ -132,7 +137,7 @@ class TrainedModel:
     @classmethod
     def from_state(cls, state: State) -> "TrainedModel":
         recipe, task = stored_recipe(state["recipe"]), Task(tuple(state["classes"]))
-        for problem in inconsistencies(state, recipe.evaluate.folds, len(recipe.learning_steps)):
+        for problem in inconsistencies(state, recipe):
             raise InputError(f"damaged ({problem}). Restore the file or train again.")
         out_of_fold = OutOfFold.load(state["training"], isinstance(recipe.source.component, CatalogueSource))
         return cls(
@@ -149,7 +154,7 @@ class TrainedModel:
     def _scorer(self) -> Scorer:
         other_source = self.recipe.pool_source.name != self.recipe.source.name
         parts = self.fold_models, self.calibration, self.domain, self.out_of_fold
-        return Scorer(self.recipe.fixed_steps, *parts, self.has_background, other_source)
+        return Scorer(self.recipe.pool_steps, *parts, self.has_background, other_source)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers get the stored form, so no plugin's live objects need to pickle.

@@ -32,6 +32,11 @@ def skysift_sources() -> list[Record]:
 
 
 @hookspec
+def skysift_labellers() -> list[Record]:
+    """Subclasses of `Labeller`."""
+
+
+@hookspec
 def skysift_features() -> list[Record]:
     """Subclasses of `FeatureStep`."""
 
@@ -78,6 +83,7 @@ def skysift_outputs() -> list[Record]:
 
 HOOKS = {
     "source": "skysift_sources",
+    "labeller": "skysift_labellers",
     "features": "skysift_features",
     "graph": "skysift_graphs",
     "resampler": "skysift_resamplers",

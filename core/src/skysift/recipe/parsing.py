@@ -52,8 +52,10 @@ def stored_recipe(document: Mapping[str, Any]) -> Recipe:
 
 def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: Path | None = None) -> Recipe:
     # These keys do not belong to a source, so they stay when a setting chooses another one.
-    lasting = ["pool.path", *(f"data.{key}" for key in Data.model_fields)]
+    lasting = ["pool.path", "pool.where", *(f"data.{key}" for key in Data.model_fields)]
     written = override(document, settings or {}, lasting)
+    if any(key.split(".")[0] in ("model", "graph", "resampler", "augment") for key in settings or ()):
+        written.pop("few_examples", None)
     commands = {entry.name: entry for entry in installed().of_kind("command") if entry.record.options}
     tables = ["data", "pool", "augment", "features", "resampler", "graph", "model", "evaluate"]
     tables += dict.fromkeys([SELECT, *commands])
@@ -72,7 +74,8 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
     source_options, pool_options = {"use": "table"} | table("data"), table("pool")
     data = {key: source_options.pop(key) for key in Data.model_fields if key in source_options}
     source: Use[Source] = choose("source", Source, source_options, "data", Data.model_fields)
-    pool = validate(PoolOptions, {"path": pool_options.pop("path", ())}, "pool")
+    own = {key: pool_options.pop(key) for key in PoolOptions.model_fields if key in pool_options}
+    pool = validate(PoolOptions, own, "pool")
     if source.entry.is_called(str(pool_options.setdefault("use", source.name))):
         pool_options = _inherit(dict(source.component.for_pool()), pool_options)
     steps = written.get("features")
@@ -98,11 +101,28 @@ def parse_recipe(document: Mapping[str, Any], settings: Settings | None, file: P
             for name, entry in commands.items()
             if name in written or name == SELECT
         },
+        cuts={
+            place: choose("features", FeatureStep, {**cut, "flag": f"{place}_cut"}, f"{place}.where")
+            for place in ("data", "pool")
+            if (cut := {"use": "where", "condition": table(place).get("where")})["condition"]
+        },
+        few_examples=general.few_examples,
         written=written,
         file=file,
     )
     _check_compatible(recipe)
     return recipe
+
+
+def for_examples(recipe: Recipe, positives: int) -> Recipe:
+    """The recipe with the model that `[few_examples]` gives for so many positives."""
+    if not (few := recipe.few_examples):
+        return recipe
+    # From 20 positives, confirmed negatives give a purity forecast, which is made for a mean of fold models.
+    is_few = positives < (few.below if recipe.data.has_background else min(few.below, 20))
+    if is_few and any(entry.name == few.model.get("use") for entry in installed().of_kind("model")):
+        return load_recipe(recipe, {"model": few.model, "graph": "none", "resampler": "none"})
+    return replace(recipe, few_examples=None)
 
 
 def choose(kind: str, contract: Any, table: Any, place: str, siblings: Any = ()) -> Use[Any]:
@@ -148,6 +168,8 @@ def _check_compatible(recipe: Recipe) -> None:
             f"resampler.use: {recipe.resampler.name} sets weights, which {model} cannot take. "
             "Use smote, undersample or another model."
         )
+    if recipe.resampler and "observed" in takes:
+        raise InputError(f"resampler.use: {model} balances the classes itself. Set resampler=none.")
     if "graph" in takes and not recipe.graph:
         raise InputError(f"graph.use: {model} needs a graph. `skysift list graph` shows the builders.")
     if recipe.graph and "graph" not in takes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +13,7 @@ from skysift.contracts.options import paths_in
 from skysift.contracts.source import Source
 from skysift.contracts.steps import Augmenter, FeatureStep, Resampler
 from skysift.plugins.registry import Entry, installed
-from skysift.recipe.schema import Data, Evaluate, PoolOptions
+from skysift.recipe.schema import Data, Evaluate, FewExamples, PoolOptions
 from skysift.recipe.toml_file import as_toml
 
 C = TypeVar("C", bound=Component, covariant=True)
@@ -54,19 +54,33 @@ class Recipe:
     evaluate: Evaluate
     commands: Mapping[str, Component]
     """The validated tables of plugins' commands, such as `[select]` and `[compare]`."""
+    cuts: Mapping[str, Use[FeatureStep]]
+    """The steps for `data.where` and `pool.where`, under "data" and "pool", if they are set."""
+    few_examples: FewExamples | None
     written: Mapping[str, Any] = field(repr=False, compare=False)
     """The keys as given, before defaults."""
     file: Path | None = None
 
     @property
     def fixed_steps(self) -> list[FeatureStep]:
-        """The feature steps before the first one that learns. They are applied once, ahead of the folds."""
-        return list(takewhile(lambda step: not step.learns, (use.component for use in self.features)))
+        """The cut `data.where`, and the feature steps before the first one that learns."""
+        uses = filter(None, [self.cuts.get("data"), *self.features])
+        return list(takewhile(lambda step: not step.learns, (use.component for use in uses)))
+
+    @property
+    def pool_steps(self) -> list[FeatureStep]:
+        """The cut `pool.where`, and the fixed steps."""
+        return [*([self.cuts["pool"].component] if "pool" in self.cuts else []), *self.fixed_steps]
 
     @property
     def learning_steps(self) -> list[FeatureStep]:
         """The other feature steps, which each fold fits for itself."""
-        return [use.component for use in self.features[len(self.fixed_steps) :]]
+        return list(dropwhile(lambda step: not step.learns, (use.component for use in self.features)))
+
+    def columns_needed(self, *, in_pool: bool) -> list[str]:
+        """The columns that the cuts and the steps read by name."""
+        steps = [*(self.pool_steps if in_pool else self.fixed_steps), *self.learning_steps]
+        return list(dict.fromkeys(name for step in steps for name in step.columns_needed()))
 
     @property
     def uses(self) -> list[Use[Component]]:

@@ -6,14 +6,22 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from skysift.contracts.component import Component
-from skysift.contracts.names import as_names
 from skysift.contracts.options import Inputs, Names
-from skysift_tables import Input
+from skysift_tables import Input, as_names
+
+
+class FewExamples(Component):
+    model: dict[str, Any]
+    """What takes the place of `[model]` when the positives are few, if that model is installed."""
+    below: int = Field(200, ge=1)
+    """How many positives are no longer few. With confirmed negatives, it is at most 20."""
 
 
 class General(Component):
     seed: int = Field(0, ge=0, lt=2**31 - 1000)
     """Seeds the folds and everything that learns."""
+    few_examples: FewExamples | None = None
+    """See `[few_examples]`. Overriding `model`, `graph`, `resampler` or `augment` with --set removes it."""
 
 
 class Data(Component):
@@ -24,7 +32,11 @@ class Data(Component):
     target: str | None = None
     """The column of values, for regression."""
     positives: Inputs = ()
-    """Lists of known objects, matched by id or position; every other star in `path` is a negative."""
+    """Lists of known objects, matched by id or position; the background is `path`, or else the pool."""
+    verdicts: Inputs = ()
+    """Ids or positions of pool stars with a column `confirmed` of 1, 0 or blank. The model learns them."""
+    where: str | None = None
+    """A cut, such as `parallax_over_error > 5 and ruwe < 1.4`. It holds for the pool too."""
     classes: dict[str, Inputs] = Field(default_factory=dict)
     """In place of `path`: a file or files for each class."""
     positive: Names = ()
@@ -46,8 +58,12 @@ class Data(Component):
         return self
 
     @property
+    def has_labels(self) -> bool:
+        return bool(self.label or self.target or self.classes)
+
+    @property
     def has_background(self) -> bool:
-        return self.negatives == "background" or (self.negatives is None and bool(self.positives))
+        return self.negatives == "background" or not (self.negatives or self.has_labels)
 
     @property
     def inputs(self) -> list[Input]:
@@ -57,6 +73,8 @@ class Data(Component):
 class PoolOptions(Component):
     path: Inputs = ()
     """The stars to search. `use` names another source for them; any other key overrides its option."""
+    where: str | None = None
+    """A cut on the stars to search, such as `G < 18`."""
 
 
 class Evaluate(Component):

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from skysift.contracts.names import as_names
 from skysift.errors import InputError
-from skysift.recipe.toml_text import MOST_LEVELS, parse_toml
+from skysift_tables import MOST_TOML_LEVELS, as_names, parse_toml
 
 Settings = Mapping[str, Any]
 """Dotted recipe keys and their values, such as `{"model.use": "svm", "features.0.pairs": "adjacent"}`."""
@@ -32,8 +31,8 @@ def override(
     changed = dict(document)
     # Each `use` goes first, so that it cannot drop an option given beside it.
     for key in sorted(settings, key=lambda key: (key.count("."), not key.endswith(".use"))):
-        if key.count(".") >= MOST_LEVELS:
-            raise InputError(f"{key:.60}...: a key has at most {MOST_LEVELS} parts. Check its spelling.")
+        if key.count(".") >= MOST_TOML_LEVELS:
+            raise InputError(f"{key:.60}...: a key has at most {MOST_TOML_LEVELS} parts. Check its spelling.")
         changed = _assign(changed, key.split("."), settings[key], key, lasting)
     return changed
 

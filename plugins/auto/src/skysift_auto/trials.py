@@ -71,4 +71,4 @@ def _suits(candidate: CandidateModel, task: Task) -> bool:
         model = candidate.component
     except InputError:  # Its plugin is broken.
         return False
-    return task.kind in model.tasks and not model.fit_inputs() & {"graph", "validation"}
+    return task.kind in model.tasks and not model.fit_inputs() & {"graph", "validation", "observed"}

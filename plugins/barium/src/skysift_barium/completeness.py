@@ -76,7 +76,8 @@ def completeness(
 
     positives = StarIndex(trained.out_of_fold.stars.take(trained.out_of_fold.y == 1))
     tried, found = np.zeros(len(SNR_EDGES) - 1, int), np.zeros((len(widths), len(SNR_EDGES) - 1), int)
-    for stars in progress(trained.pool_source.read_batches(inputs), "Injecting lines"):
+    keep = trained.pool_source.lacking(inputs, trained.recipe.columns_needed(in_pool=True))
+    for stars in progress(trained.pool_source.read_batches(inputs, keep), "Injecting lines"):
         stars = stars.take(positives.find(stars) < 0)
         snr = stars.column("snr_g")
         tried += np.histogram(snr, SNR_EDGES)[0]

@@ -10,14 +10,16 @@ from skysift.cli import print_rows, print_summary, say
 
 
 def demo(
-    search: Annotated[str, typer.Argument(help="subdwarfs or barium.")] = "subdwarfs",
+    search: Annotated[str, typer.Argument(help="subdwarfs, barium or few-stars.")] = "subdwarfs",
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")] = Path(
         "skysift-demo"
     ),
 ) -> None:
     """Simulate a survey with rare stars planted in it, search it, and count how many were found."""
-    say(f"Demo: a search for {search} among SIMULATED stars. None of them is real.\n")
+    say(f"Demo: the search {search} among SIMULATED stars. None of them is real.\n")
     candidates = skysift.demo(output, search)
+    for number, found in enumerate(candidates.meta.get("rounds", ()), 1):
+        say(f"Round {number}: {found} of the 20 stars that `skysift next` listed were planted ones.")
     print_summary(candidates.meta)
     columns = ["id", "ra", "dec", "score", "planted"]
     selection = candidates.meta["selection"]

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import skysift
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 # Each module has RECIPE, SETTINGS (with paths relative to the inputs folder) and write_inputs.
-SEARCHES = {"subdwarfs": "skysift_demo.subdwarfs", "barium": "skysift_demo.barium"}
+SINGLE_RUNS = {"subdwarfs": "skysift_demo.subdwarfs", "barium": "skysift_demo.barium"}
+SEARCHES = (*SINGLE_RUNS, "few-stars")
 INPUTS = "simulated"
 
 
@@ -19,19 +21,26 @@ def demo(output: str | Path = "skysift-demo", search: str = "subdwarfs") -> "Tab
     """The candidates of a search on simulated stars, with a `planted` column that says which are true."""
     if search not in SEARCHES:
         raise InputError(f"There is no demo {search!r}. {suggest(search, SEARCHES)}")
-    simulation, folder = import_module(SEARCHES[search]), Path(output)
+    folder = Path(output)
     inputs = folder / INPUTS
     if (folder / "model.skysift").exists() and not inputs.is_dir():
         raise InputError(
             f"{folder}: holds a real search, which the demo would replace. Choose another folder."
         )
+    if search in SINGLE_RUNS:
+        candidates, planted = _single_run(import_module(SINGLE_RUNS[search]), folder, inputs)
+    else:
+        candidates, planted = import_module("skysift_demo.few_stars").search(folder, inputs)
+    candidates["planted"] = [id in planted for id in candidates["id"].tolist()]
+    candidates.meta["planted"] = len(planted)
+    return candidates
+
+
+def _single_run(simulation: ModuleType, folder: Path, inputs: Path) -> tuple["Table", set[int]]:
     settings = {
         key: inputs / value if key.endswith((".path", ".catalogue")) else value
         for key, value in simulation.SETTINGS.items()
     }
     recipe = skysift.load_recipe(simulation.RECIPE, settings)
     planted = simulation.write_inputs(inputs)
-    candidates = skysift.run(recipe, folder)
-    candidates["planted"] = [id in planted for id in candidates["id"].tolist()]
-    candidates.meta["planted"] = len(planted)
-    return candidates
+    return skysift.run(recipe, folder), planted

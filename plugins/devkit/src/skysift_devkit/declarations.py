@@ -15,6 +15,7 @@ from skysift_devkit.simulation import TASKS
 
 CONTRACTS: dict[str, tuple[type, ...]] = {
     "source": (skysift.Source,),
+    "labeller": (skysift.Labeller,),
     "features": (skysift.FeatureStep,),
     "graph": (skysift.GraphBuilder,),
     "resampler": (skysift.Resampler, skysift.Augmenter),

@@ -23,6 +23,7 @@ def skysift_features() -> list[Record]:
             "skysift_features.reddening:Deredden",
             "Schlafly & Finkbeiner 2011, ApJ 737, 103; Casagrande & VandenBerg 2018, MNRAS 479, L102",
         ),
+        Record("formula", "A feature worked out from any columns", "skysift_features.formula:Formula"),
         Record("standardise", "Zero mean and unit variance", f"{scaling}:Standardise"),
         Record("min-max", "Each feature to [0, 1]", f"{scaling}:MinMax"),
         Record(

@@ -119,7 +119,10 @@ def _catalogues(reading: _Reading) -> list[SpectrumCatalogue]:
     missing = [name for name in reading.keep if name not in given]
     missing += [name for name in named.values() if not any(one.find(name) for one in opened)]
     if missing and not opened:
-        raise InputError(f"data.catalogue: spectra hold no column {missing[0]!r}. Name a table that has it.")
+        raise InputError(
+            f"data.catalogue: spectra hold no column {missing[0]!r}. Name a table that has it. "
+            "For the pool, and a background drawn from it, that key is pool.catalogue."
+        )
     if missing:
         names = [name for one in opened for name in one.schema.names]
         raise InputError(f"{opened[0].name}: no column {missing[0]!r}. {suggest(missing[0], names)}")

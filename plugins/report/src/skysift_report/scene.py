@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skysift import Stars
+from skysift import TRAINS_ONLY, Predictions, Stars
 from skysift_report.sampling import by_class
 from skysift_search.run.search import Search
 
@@ -13,20 +13,34 @@ class Scene:
     def __init__(self, search: Search) -> None:
         self.search, self.model, self.task = search, search.model, search.model.task
         self.selection = search.selection.summary
-        self.seen = self.model.evaluation.predictions
-        """The held-out predictions for the labelled rows."""
-        self.stars = self.model.out_of_fold.stars.take(self.model.evaluation.rows)
-        """The measurements of the same rows."""
+        labelled = self.model.out_of_fold
+        self.is_tested = labelled.can_test(self.task)
+        self.rows = np.arange(len(labelled.y))
+        """The labelled rows to show: those of `seen` first, and then those that only trained."""
+        if self.is_tested:
+            self.rows = np.append(self.model.evaluation.rows, np.flatnonzero(labelled.fold == TRAINS_ONLY))
+        self.stars, self.y = labelled.stars.take(self.rows), labelled.y[self.rows]
 
-    def sample(self, most: int) -> np.ndarray:
-        """Return up to `most` indices into `seen`, one per star, keeping the rare classes."""
-        first = np.unique(self.model.evaluation.star, return_index=True)[1]
-        return first[by_class(self.seen.y[first], self.task, most, self.model.recipe.seed)]
+    @property
+    def seen(self) -> Predictions:
+        """The held-out predictions, if `is_tested`."""
+        return self.model.evaluation.predictions
+
+    @property
+    def tested_stars(self) -> Stars:
+        """The measurements of the rows of `seen`."""
+        return self.stars.take(np.arange(len(self.seen.y)))
+
+    def sample(self, most: int, *, tested: bool = False) -> np.ndarray:
+        """Return up to `most` indices into `stars`, one per star, keeping the rare classes."""
+        rows = self.rows[: len(self.seen.y)] if tested else self.rows
+        first = np.unique(self.model.out_of_fold.star[rows], return_index=True)[1]
+        return first[by_class(self.y[first], self.task, most, self.model.recipe.seed)]
 
     def prepared(self, rows: np.ndarray) -> Stars:
-        """Those rows of `seen`, with their features and spectra."""
+        """Those rows of `stars`, with their features and spectra."""
         labelled = self.search.labelled
-        return labelled.stars.take(np.flatnonzero(labelled.scored)[self.model.evaluation.rows[rows]])
+        return labelled.stars.take(np.flatnonzero(labelled.scored)[self.rows[rows]])
 
     @cached_property
     def sought(self) -> int | None:

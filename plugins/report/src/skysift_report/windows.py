@@ -39,7 +39,7 @@ def line_windows(scene: Scene) -> list[Window]:
     assert spectra is not None
     labelled = divide_continuum(spectra, ignore=named)
     best = divide_continuum(found.spectra.take(np.arange(len(found))[:MOST_CANDIDATES]), ignore=named)
-    signal, normal = _contrast(scene, scene.seen.y[rows])
+    signal, normal = _contrast(scene, scene.y[rows])
     asked = [line for line in find_lines(named) if grid[0] < line.wavelength < grid[-1]][:MOST_LINES]
     lines = asked or _most_correlated_lines(labelled.flux, signal, grid)
     pixels = [np.abs(grid - line.wavelength) <= HALF_WIDTH for line in lines]

@@ -4,6 +4,17 @@ from skysift import Record, hookimpl
 
 
 @hookimpl
+def skysift_labellers() -> list[Record]:
+    summary = "Labels from lists and verdicts, with the pool as background"
+    return [Record("known-stars", summary, "skysift_search.labels.labeller:KnownStars")]
+
+
+@hookimpl
+def skysift_features() -> list[Record]:
+    return [Record("where", "A cut on any columns", "skysift_search.cuts.steps:Where")]
+
+
+@hookimpl
 def skysift_executors() -> list[Record]:
     target = "skysift_search.workers.local_executor:LocalExecutor"
     return [Record("local", "Worker processes on this machine", target)]

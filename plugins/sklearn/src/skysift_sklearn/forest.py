@@ -1,6 +1,6 @@
 """Random forests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,29 +37,40 @@ class RandomForest(ArrayModel):
         kind = RandomForestClassifier if context.task.classes else RandomForestRegressor
         options = self.model_dump(exclude={"scale"})
         forest = kind(max_features="sqrt", n_jobs=context.threads, random_state=context.seed, **options)
-        trees = [tree.tree_.__getstate__() for tree in forest.fit(x, y, weight).estimators_]
-        nodes = np.concatenate([tree["nodes"] for tree in trees])
-        return {
-            "sizes": [tree["node_count"] for tree in trees],
-            "values": np.concatenate([tree["values"][:, 0] for tree in trees]).astype(np.float32),
-            **{name: nodes[name].astype(type) for name, type in NODE_FIELDS.items()},
-        }
+        return tree_arrays(forest.fit(x, y, weight).estimators_)
 
     def scorer(self, arrays: State, task: Task) -> Scorer:
-        nodes, ends = np.zeros(len(arrays["values"]), NODE_DTYPE), np.cumsum(arrays["sizes"])[:-1]
-        for name in NODE_FIELDS:
-            nodes[name] = arrays[name]
-        trees, values = [_tree(part) for part in np.split(nodes, ends)], np.split(arrays["values"], ends)
+        mean = mean_of_trees(arrays)
+        return (lambda x: vote_margins(mean(x), len(arrays["sizes"]))) if task.classes else mean
 
-        def score(x: np.ndarray) -> np.ndarray:
-            if nodes["feature"].max() >= x.shape[1]:
-                raise ValueError("the forest uses more features than it is given")
-            x, total = x.astype(np.float32), np.zeros((len(x), arrays["values"].shape[1]))
-            for tree, leaves in zip(trees, values, strict=True):
-                total += leaves[tree.apply(x)]
-            return vote_margins(total / len(trees), len(trees)) if task.classes else total / len(trees)
 
-        return score
+def mean_of_trees(arrays: State) -> Scorer:
+    """A function that gives the trees' mean value, or their mean share of each class."""
+    nodes, ends = np.zeros(len(arrays["values"]), NODE_DTYPE), np.cumsum(arrays["sizes"])[:-1]
+    for name in NODE_FIELDS:
+        nodes[name] = arrays[name]
+    trees, values = [_tree(part) for part in np.split(nodes, ends)], np.split(arrays["values"], ends)
+
+    def mean(x: np.ndarray) -> np.ndarray:
+        if nodes["feature"].max() >= x.shape[1]:
+            raise ValueError("the forest uses more features than it is given")
+        x, total = x.astype(np.float32), np.zeros((len(x), arrays["values"].shape[1]))
+        for tree, leaves in zip(trees, values, strict=True):
+            total += leaves[tree.apply(x)]
+        return total / len(trees)
+
+    return mean
+
+
+def tree_arrays(estimators: Sequence[Any]) -> State:
+    """Fitted scikit-learn trees, as the arrays that `mean_of_trees` takes."""
+    trees = [tree.tree_.__getstate__() for tree in estimators]
+    nodes = np.concatenate([tree["nodes"] for tree in trees])
+    return {
+        "sizes": [tree["node_count"] for tree in trees],
+        "values": np.concatenate([tree["values"][:, 0] for tree in trees]).astype(np.float32),
+        **{name: nodes[name].astype(type) for name, type in NODE_FIELDS.items()},
+    }
 
 
 def _tree(nodes: np.ndarray) -> Tree:

@@ -31,10 +31,13 @@ class Reading:
 
 def preparation_of(recipe: Recipe) -> str:
     """Return a key that is equal for recipes that prepare the labelled stars in the same way."""
-    document, fixed, learning = recipe.document(), recipe.fixed_steps, recipe.learning_steps
-    steps = [document.get("augment"), document["features"][: len(fixed)], bool(learning)]
+    document, learning = recipe.document(), recipe.learning_steps
+    fixed = document["features"][: len(recipe.features) - len(learning)]
+    steps = [document.get("augment"), fixed, bool(learning), recipe.columns_needed(in_pool=False)]
+    # Without labelled files, or with verdicts, some of the stars come from the pool.
+    pool = recipe.written.get("pool") if recipe.data.verdicts or not recipe.data.inputs else None
     # Use `[data]` as written, because `document` gives every in-memory table the same name.
-    return json.dumps([recipe.written.get("data"), steps, recipe.seed], default=id)
+    return json.dumps([recipe.written.get("data"), pool, steps, recipe.seed], default=id)
 
 
 def read(recipe: Recipe) -> Reading:

@@ -45,7 +45,7 @@ class Variant:
         # A step's options may name files, such as templates or weights.
         files = files_digest(paths_in([use.component for use in recipe.uses if use is not recipe.source]))
         split = [recipe.evaluate.folds, recipe.evaluate.holdout, recipe.evaluate.validation]
-        return digest_of([steps, files, split, self.reading.digest, versions(recipe)])
+        return digest_of([steps, recipe.few_examples, files, split, self.reading.digest, versions(recipe)])
 
     @property
     def jobs(self) -> list[tuple["Variant", int]]:

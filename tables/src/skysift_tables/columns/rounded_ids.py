@@ -20,7 +20,8 @@ EXACT_BELOW = 10**15
 def lost_digits(place: str, example: str) -> InputError:
     return InputError(
         f"{place}: ids such as {example} have lost digits, in a spreadsheet or as floats. Export them again "
-        'as text or integers, name another column with the key id, or set id = "" to number the rows.'
+        'as text or integers, name another column with the key id, or set id = "" to number the rows. '
+        "A list of known stars or verdicts that has positions works without its id column."
     )
 
 

@@ -84,6 +84,15 @@ def match_list(
     return ListMatch(np.isin(star, star[matched]), by_id | by_position)
 
 
+def may_be_listed(listed: StarRows, stars: StarRows) -> np.ndarray:
+    """Return a mask of the rows that `match_list` could match. It cuts a chunk of a large table down."""
+    ids, table_ids = ids_of(listed), ids_of(stars)
+    near = SkyIndex(listed.positions).within_reach(stars.positions, NEAR_ARCSEC)
+    if pa.types.is_integer(ids.type) and pa.types.is_integer(table_ids.type):
+        return near | (row_of(table_ids, ids) >= 0)
+    return near | (row_of(plain_spelling(table_ids), plain_spelling(ids)) >= 0)
+
+
 def _rows_with_id(ids: pa.Array, table_ids: pa.Array, star: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each id, return the table's first row that has it (or -1), and whether several stars have it."""
     same_id_row, shared = _rows_with(ids, table_ids, star)

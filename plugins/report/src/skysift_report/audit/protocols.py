@@ -101,6 +101,7 @@ def _smote_first(model: TrainedModel, labelled: Labelled) -> Predictions:
         star=np.where(sample.synthetic, real.star.max() + 1 + rows, sample.star),
         synthetic=np.zeros(len(rows), bool),
         scored=np.pad(real.scored, (0, len(rows) - len(real.y)), constant_values=True),
+        observed=np.pad(real.observed, (0, len(rows) - len(real.y))),
         provenance=labelled.provenance,
     )
     return _first_folds(Pipeline(replace(recipe, features=(), resampler=None), mixed))

@@ -65,6 +65,8 @@ class HtmlReport(Output):
 
 
 def _checks_for(scene: Scene) -> Sequence[Callable[[Scene], Plot | None]]:
+    if not scene.is_tested:
+        return ()
     if scene.model.has_background:
         return FOR_BACKGROUND
     return FOR_CLASSES if scene.task.classes else FOR_VALUES

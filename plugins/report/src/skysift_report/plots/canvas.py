@@ -88,7 +88,7 @@ def shown_classes(scene: Scene) -> list[Shown]:
     if scene.task.kind == "binary":
         return [Shown("known positives", 1, *LOOKS[0])]
     classes = scene.task.classes
-    order = sorted(range(len(classes)), key=lambda at: (at != scene.sought, -np.sum(scene.seen.y == at)))
+    order = sorted(range(len(classes)), key=lambda at: (at != scene.sought, -np.sum(scene.y == at)))
     return [Shown(short(classes[at]), at, *look) for at, look in zip(order, LOOKS, strict=False)]
 
 
@@ -105,7 +105,8 @@ def draw_labelled(scene: Scene, figure: Figure, axes: Axes, points: np.ndarray, 
             others = "background" if scene.model.has_background else "negatives"
             dots(axes, points[rest], "other classes" if len(shown) > 1 else others, GREY, ".")
         for one in reversed(shown):
-            dots(axes, points[y == one.index], one.name, one.colour, one.marker)
+            if (members := y == one.index).any():
+                dots(axes, points[members], one.name, one.colour, one.marker)
     else:
         low, high = np.quantile(y, [0.02, 0.98])
         shades = axes.scatter(points[:, 0], points[:, 1], 7, y.clip(low, high), cmap="cividis", lw=0)

@@ -111,7 +111,7 @@ def _diagram(
         return None
     candidates = candidates[np.isfinite(candidates).all(axis=1)]
     figure, axes = new_axes(*(short(label, 30) for label in quantities))
-    draw_labelled(scene, figure, axes, labelled[placed], scene.seen.y[rows][placed])
+    draw_labelled(scene, figure, axes, labelled[placed], scene.y[rows][placed])
     draw_candidates(axes, candidates)
     # Set the limits from quantiles, so that outliers do not squash the plot, but include every candidate.
     ends = np.vstack([np.quantile(labelled[placed], [0.003, 0.997], axis=0), candidates])

@@ -14,7 +14,7 @@ FEWEST_STARS = 20
 
 
 def tsne(scene: Scene) -> Plot | None:
-    rows = scene.sample(STARS)
+    rows = scene.sample(STARS, tested=True)
     x = scene.model.fold_models[0].transform(scene.prepared(rows)).matrix
     x = np.ma.masked_invalid(x).astype(float)
     x = (x - x.mean(axis=0)).filled(0)

@@ -103,7 +103,8 @@ def confusion_matrix(scene: Scene) -> Plot:
 
 
 def completeness(scene: Scene) -> Plot | None:
-    if not (depth := _depth(scene.stars)):
+    # Verdicts are stars like the known ones, so they flatter the share of those that is found again.
+    if "verdict" in scene.model.provenance.flags or not (depth := _depth(scene.tested_stars)):
         return None
     name, values = depth
     figure, axes = new_axes(name, "completeness")
@@ -118,7 +119,7 @@ def completeness(scene: Scene) -> Plot | None:
 
 
 def predicted_against_true(scene: Scene) -> Plot:
-    target, seen = short(scene.target), scene.seen.take(scene.sample(4000))
+    target, seen = short(scene.target), scene.seen.take(scene.sample(4000, tested=True))
     figure, axes = new_axes(f"true {target}", f"predicted {target}")
     ends, reach = np.array([seen.y.min(), seen.y.max()]), np.mean(seen.calibrated[:, 1] - seen.score)
     axes.fill_between(ends, ends - reach, ends + reach, color=BLUE, alpha=0.12, linewidth=0)
@@ -135,7 +136,7 @@ def predicted_against_true(scene: Scene) -> Plot:
 
 
 def error_with_depth(scene: Scene) -> Plot | None:
-    if not (depth := _depth(scene.stars)):
+    if not (depth := _depth(scene.tested_stars)):
         return None
     name, values = depth
     figure, axes = new_axes(name, f"mean error in {short(scene.target)}")

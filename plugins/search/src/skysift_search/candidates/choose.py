@@ -1,6 +1,7 @@
 """From a model and its scores to the candidates. Each step is a module of its own."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
     basis = gather_forecast_inputs(model, pool, options, allowed) if model.task.classes else None
     estimates = assess(basis, allowed, options.purity) if basis else ListEstimates(allowed)
 
-    files, seed = VerdictFiles.read(options.follow_up, model.pool_source, pool), model.recipe.seed
+    files, seed = VerdictFiles.read(options.follow_up, model, pool), model.recipe.seed
     long_list = LongList.of(files.new.top(allowed), seed) if options.purity else None
     # Verdicts that were drawn from the forecast's list measure that list. Deeper ones decide the cut.
     if long_list and long_list.sample.stop < estimates.length:
@@ -42,6 +43,12 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
     else:
         follow_up = measure_purity(files.new.top(estimates.length), seed)
     estimates = after_follow_up(estimates, follow_up)
+    notes = list(pool.notes)
+    if basis and basis.learned_verdicts:
+        estimates = replace(estimates, prevalence=None, curve=[])
+        notes.append(
+            "No completeness is stated: verdicts trained the model, and flatter it on your known stars."
+        )
     shortlist = Shortlist.of(pool, options, estimates.length)
     summary = summarise(options, pool, shortlist, estimates, follow_up, basis, long_list)
 
@@ -52,6 +59,8 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
         is_new = np.isin(shortlist.listed, shortlist.chosen)
         order = follow_up_order(len(shortlist.chosen), seed)
         table = with_forecast(table, forecast, pool.ranked.rank_score[shortlist.listed], is_new, order)
+    if options.follow_up:
+        table = with_columns(table, confirmed=files.column(pool, shortlist.listed))
     why = explain(model, pool, shortlist.listed, inputs, options.explain)
     table = with_columns(table, nearest_known=why.nearest_known, driven_by=why.driven_by)
 
@@ -59,13 +68,14 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
         *cautions(summary, options.prevalence),
         *pool.warnings,
         *files.warnings,
+        *pool.beside_known(shortlist.chosen),
         *_pool_warnings(pool, len(shortlist.chosen)),
     ]
     if options.follow_up and not (follow_up or long_list):
         warnings.append(files.why_unused(cut_by_purity=bool(options.purity and not estimates.length)))
     if why.missed:
         warnings.append(f"{why.missed:,} candidates are not explained: the pool is gone or has changed.")
-    sentences = [*statement(summary), *pool.notes]
+    sentences = [*statement(summary), *notes]
     return Selection(table, star_table(pool, shortlist.outside), summary, sentences, warnings, why.stars)
 
 

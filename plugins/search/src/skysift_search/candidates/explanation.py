@@ -52,7 +52,8 @@ def _reread(
 ) -> tuple[Stars, np.ndarray]:
     """The stars that still have the ids and scores of these rows, and which of the rows were found so."""
     ids, scores = pool.identities.id.take(rows), pool.rows["rank_score"].to_numpy()[rows]
-    batches = progress(model.pool_source.read_batches(inputs), "Rereading the candidates")
+    keep = model.pool_source.lacking(inputs, model.recipe.columns_needed(in_pool=True))
+    batches = progress(model.pool_source.read_batches(inputs, keep), "Rereading the candidates")
     parts = [stars.take(np.flatnonzero(row_of(stars.id, ids) >= 0)) for stars in batches]
     stars = Stars.concatenate([part for part in parts if len(part)] or parts[:1])
     again = pool.ranking.rank_score(pool.ranking.read(model.score(stars)))
@@ -71,6 +72,8 @@ def _nearest_known(model: TrainedModel, sought: int | None, prepared: Stars) -> 
     from scipy.spatial import KDTree
 
     rows = np.flatnonzero((model.out_of_fold.y == sought) | (sought is None))
+    if not len(rows):
+        return [""] * len(prepared)
     rows = rows[np.unique(model.out_of_fold.identity[rows], return_index=True)[1]]
     points = model.domain.projection.apply(model.fold_models[0].transform(prepared).matrix)[0]
     nearest = KDTree(model.domain.points[rows]).query(points, range(1, min(NAMED, len(rows)) + 1))[1]

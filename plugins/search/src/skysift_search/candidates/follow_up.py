@@ -1,23 +1,16 @@
 """Finds the user's verdicts on a pool's new stars."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skysift import Input, InputError, Source, Stars
-from skysift.tables import first_few, match_list, name_of, read_verdict_column
+from skysift import TRAINS_ONLY, Input, InputError, Stars, TrainedModel
+from skysift.tables import distinct_stars, first_few, match_list
+from skysift_search.candidates.known import VERDICTS
 from skysift_search.candidates.scored_pool import ScoredPool
+from skysift_search.labels.known_lists import KnownList
 from skysift_search.purity.random_sample import FEWEST_TO_TEST, Verdicts
-
-# What `known_as` says of a star whose verdict trained the model.
-LEARNT = ("confirmed", "rejected")
-
-
-def read_verdicts(one: Input, source: Source) -> tuple[Stars, np.ndarray]:
-    """The stars of a verdict file, and for each of them 1, 0, or NaN where it is blank or unsure."""
-    verdicts = read_verdict_column(one)
-    return source.read_list(one), verdicts
 
 
 @dataclass(frozen=True)
@@ -31,20 +24,17 @@ class VerdictFiles:
     warnings: list[str]
 
     @classmethod
-    def read(cls, files: Sequence[Input], source: Source, pool: ScoredPool) -> "VerdictFiles":
+    def read(cls, files: Sequence[Input], model: TrainedModel, pool: ScoredPool) -> "VerdictFiles":
         rejected, confirmed = np.zeros((2, len(pool.known)), bool)
-        has_rejections, warnings = False, []
-        for file in files:
-            stars, verdicts = read_verdicts(file, source)
-            has_rejections |= bool((verdicts == 0).any())
-            unmatched = ~np.isnan(verdicts)
-            for verdict, places in enumerate([rejected, confirmed]):
-                rows = verdicts == verdict
-                match = match_list(stars.take(rows), pool.identities, pool.ranked.place, name_of(file))
-                places |= pool.ranked.any_row(match.rows)
-                unmatched[rows] = ~match.found
-            if unmatched.any():
-                warnings.append(_matching_no_star(name_of(file), stars.take(unmatched), pool))
+        warnings = []
+        for listed in (KnownList.of_verdicts(file, model.pool_source) for file in files):
+            (no, absent), (yes, also_absent) = (
+                listed.find(one, pool.identities, pool.ranked.place) for one in (0, 1)
+            )
+            rejected |= pool.ranked.any_row(no)
+            confirmed |= pool.ranked.any_row(yes)
+            if len(unmatched := _unlabelled(listed.objects.take(np.union1d(absent, also_absent)), model)):
+                warnings.append(_matching_no_star(listed.name, unmatched, pool))
         real, false = confirmed[pool.new], rejected[pool.new]
         if both := pool.identities.id.take(pool.ranked.row[pool.new[real & false]]).to_pylist():
             raise InputError(
@@ -53,8 +43,14 @@ class VerdictFiles:
         judged = pool.known_as[(confirmed | rejected) & pool.known]
         # Stars that trained the model left the list whatever their verdict was, which biases nothing.
         finds = pool.known_as[confirmed & pool.known]
-        new = Verdicts(real, false, has_rejections, finds_removed=any(one not in LEARNT for one in finds))
-        return cls(new, sum(one in LEARNT for one in judged), warnings)
+        new = Verdicts(real, false, finds_removed=any(one not in VERDICTS for one in finds))
+        return cls(new, sum(one in VERDICTS for one in judged), warnings)
+
+    def column(self, pool: ScoredPool, places: np.ndarray) -> np.ndarray:
+        """The verdict on each of these stars: 1, 0, or NaN for none."""
+        verdicts = np.full(len(pool.known), np.nan)
+        verdicts[pool.new] = np.where(self.new.observed, self.new.real, np.nan)
+        return verdicts[places]
 
     def why_unused(self, cut_by_purity: bool) -> str:
         """For a list on which no star has a verdict."""
@@ -71,8 +67,21 @@ class VerdictFiles:
         return "No follow-up verdict is for a new star here. Select as you did to observe."
 
 
+def _unlabelled(stars: Stars, model: TrainedModel) -> Stars:
+    """Without the stars that trained the model, which a cut may have kept out of the ranking."""
+    labelled = model.out_of_fold
+    trained = labelled.stars.take(labelled.fold == TRAINS_ONLY)
+    if not (len(stars) and len(trained)):
+        return stars
+    match = match_list(
+        stars, replace(trained, numbered=False), distinct_stars(trained), "", refuse_ambiguous=False
+    )
+    return stars.take(~match.found)
+
+
 def _matching_no_star(file: str, stars: Stars, pool: ScoredPool) -> str:
     among = f"among the pool's best {len(pool.rows):,} rows" if pool.rest.size else "of the pool"
+    among += " that passes the cuts" if pool.tally.cut or pool.tally.flagged["pool_cut"] else ""
     names = first_few(list(_names(stars)), 5)
     return (
         f"{file}: {len(stars):,} of the verdicts matched no star {among}: {names}. "

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift import Stars, TrainedModel, read_positives
+from skysift import TRAINS_ONLY, Stars, TrainedModel
 from skysift.tables import (
     Input,
     StarIndex,
@@ -19,6 +19,9 @@ from skysift.tables import (
     signature,
 )
 from skysift_search.candidates.options import select_options
+from skysift_search.labels.known_lists import KnownList
+
+VERDICTS = ("rejected", "confirmed")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def recognise(
     recipe, known = model.recipe, Known(np.full(star.max(initial=-1) + 1, "", object))
     # The recipe's positives are known, even those that were not among the labelled stars.
     for one in recipe.data.positives:
-        if isinstance(one, Path) and not (one.exists() or "*" in one.name):
+        if _is_gone(one):
             known.warnings.append(
                 f"data.positives: {one.name} is gone. If it names pool stars, give it as known."
             )
@@ -55,7 +58,7 @@ def recognise(
             )
     labelled = match_by_shared_ids(model.out_of_fold.stars, rows, signatures, star, "pool")
     if model.has_background:
-        labelled[model.out_of_fold.never_positive[labelled]] = -1
+        labelled[model.out_of_fold.is_background[labelled]] = -1
     if len(trained):
         own = None if signatures is None else signatures[trained]
         labelled[trained] = _training_rows(model.out_of_fold.stars, rows.take(trained), own)
@@ -66,7 +69,24 @@ def recognise(
             )
     recognised = np.union1d(trained, np.flatnonzero(labelled >= 0))
     known.known_as[star[recognised]] = _labels(model, labelled[recognised])
+    _mark_verdicts(model, rows, star, known)
     return known
+
+
+def _is_gone(file: Input) -> bool:
+    return isinstance(file, Path) and not (file.exists() or "*" in file.name)
+
+
+def _mark_verdicts(model: TrainedModel, rows: Stars, star: np.ndarray, known: Known) -> None:
+    """The verdict files as they are now, so that a star observed since the training is not offered again."""
+    # Verdicts that are to measure a list must leave it as it was. Those that trained are in the model.
+    is_frozen = bool(select_options(model.recipe).follow_up)
+    for file in model.recipe.data.verdicts:
+        if not _is_gone(file):
+            verdicts = KnownList.of_verdicts(file, model.pool_source)
+            for verdict, name in enumerate(VERDICTS):
+                observed = star[verdicts.find(verdict, rows, star)[0]]
+                known.known_as[observed[known.known_as[observed] != ""] if is_frozen else observed] = name
 
 
 def _only_counted(stars: Stars) -> bool:
@@ -76,8 +96,8 @@ def _only_counted(stars: Stars) -> bool:
 
 def _observed(model: TrainedModel, positives: Input) -> Stars:
     """The objects of a list of positives that have a verdict, either way."""
-    listed, verdicts = read_positives(positives, model.pool_source)
-    listed, training = listed.take(~np.isnan(verdicts)), model.out_of_fold
+    known = KnownList.of_positives(positives, model.pool_source)
+    listed, training = known.objects.take(~np.isnan(known.verdicts)), model.out_of_fold
     # The scan has recognised the labelled positives, on better evidence than an id that the pool may reuse.
     labelled = row_of(listed.id, training.stars.id.filter(training.y == 1)) >= 0
     return replace(listed, id=pc.if_else(labelled & (not training.stars.numbered), None, listed.id))
@@ -97,5 +117,9 @@ def _training_rows(training: Stars, rows: Stars, signatures: np.ndarray | None) 
 def _labels(model: TrainedModel, training_rows: np.ndarray) -> np.ndarray:
     if not model.task.classes:
         return np.full(len(training_rows), "labelled star")
-    labels = np.char.add("labelled ", model.task.classes)[model.out_of_fold.y[training_rows]]
+    y = model.out_of_fold.y[training_rows]
+    labels = np.char.add("labelled ", model.task.classes)[y]
+    if model.recipe.data.verdicts:
+        only_trains = model.out_of_fold.fold[training_rows] == TRAINS_ONLY
+        labels = np.where(only_trains & (y == 0), VERDICTS[0], labels)
     return np.where(training_rows >= 0, labels, "labelled star")

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from skysift import Component, Inputs, Recipe
+from skysift_search.cuts.steps import Condition
 
 DEFAULT_TOP = 100
 LONGEST_LIST = 1_000_000
@@ -13,11 +14,13 @@ class Select(Component):
     """A list obeys each of `purity`, `top` and `margin` that is given. With none, it is the top 100."""
 
     purity: float | None = Field(None, gt=0, lt=1)
-    """The forecast share of new candidates that are real, such as 0.8. It takes confirmed negatives."""
+    """The share of real stars wanted, such as 0.8. It takes confirmed negatives, or `follow_up`."""
     top: int | None = Field(None, ge=1, le=LONGEST_LIST)
     """How many candidates to list: the telescope's budget."""
     margin: float | None = None
     """Keep the stars whose logit margin is at least this."""
+    where: Condition | None = None
+    """A cut on the list before `top`, such as `G < 16 and dec > 0`."""
     prevalence: float | None = Field(None, gt=0, lt=1)
     """The share of the pool's new stars that are positives. It can only make a forecast more cautious."""
     known: Inputs = ()

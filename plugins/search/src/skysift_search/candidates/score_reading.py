@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skysift import OUTSIDE, Domain, InputError, TrainedModel
+from skysift import OUTSIDE, InputError, TrainedModel
 from skysift.tables import Catalogue, has_flag, numbers
+from skysift_search.candidates.list_cut import tables_with_cut
 from skysift_search.candidates.options import LONGEST_LIST
 from skysift_search.candidates.ranking import Ranking
 from skysift_search.purity.score_counts import ScoreCounts
@@ -26,10 +27,12 @@ class RowTally:
 
     scored: int = 0
     unscored: int = 0
+    cut: int = 0
+    """The rows that `select.where` left out, which count in nothing else."""
     unlabelled: int = 0
     """The scored rows that are no labelled star."""
     flagged: Counter[str] = field(default_factory=Counter)
-    """How many of those have each telltale's flag."""
+    """How many of those have each telltale's flag; and how many rows in all have `pool_cut`."""
 
     def share_flagged(self, flag: str) -> float:
         return self.flagged[flag] / max(self.unlabelled, 1)
@@ -50,12 +53,32 @@ def read_scores(
             f"{scores.name}: another model made these scores. Run `skysift predict` with this one."
         )
     tally = RowTally()
-    tables = scores.tables([*needed, *(name for name in ("ra", "dec", "signature") if name in names)])
-    rows = (_scored_rows(table, ranking, model.domain, tally, scores.name) for table in tables)
+    columns = [*needed, *(name for name in ("ra", "dec", "signature") if name in names)]
+    rows = (
+        _scored_rows(_without_cut_rows(table, passes, tally), ranking, model, tally, scores.name)
+        for table, passes in tables_with_cut(model, scores, columns)
+    )
     return *_best_and_rest(rows), tally
 
 
-def _scored_rows(table: pa.Table, ranking: Ranking, domain: Domain, tally: RowTally, place: str) -> pa.Table:
+def searched_regions(model: TrainedModel, region: np.ndarray) -> np.ndarray:
+    """The regions, with `OUTSIDE` only for the stars that are to be kept off the list.
+
+    A few examples cannot mark out a domain, and the stars that they seek are often unlike the background.
+    Such stars are listed like any other, and keep their flag.
+    """
+    return np.maximum(region, 0) if model.recipe.model.component.for_few_examples else region
+
+
+def _without_cut_rows(table: pa.Table, passes: np.ndarray, tally: RowTally) -> pa.Table:
+    tally.cut += int((~passes).sum())
+    return table if passes.all() else table.filter(passes)
+
+
+def _scored_rows(
+    table: pa.Table, ranking: Ranking, model: TrainedModel, tally: RowTally, place: str
+) -> pa.Table:
+    domain = model.domain
     flags = table["flags"].cast(pa.string()).fill_null("")
     may_be_new = has_flag(flags, "in_background") | has_flag(flags, "near_training")
     trained = has_flag(flags, "in_training") & ~may_be_new
@@ -68,8 +91,10 @@ def _scored_rows(table: pa.Table, ranking: Ranking, domain: Domain, tally: RowTa
     tally.flagged.update(
         {one.flag: int(has_flag(flags, one.flag)[unlabelled].sum()) for one in domain.telltales}
     )
+    tally.flagged["pool_cut"] += int(has_flag(flags, "pool_cut").sum())
     region = numbers(table["region"], f"{place}: region")
     region = np.where(np.isin(region, np.arange(len(domain.centres))), region, OUTSIDE)
+    region = searched_regions(model, region)
     return (
         table.drop_columns(["flags", "region"])
         .append_column("flags", flags)

@@ -9,8 +9,10 @@ import pyarrow as pa
 from skysift import OUTSIDE, ROW_NUMBER, Stars, TrainedModel
 from skysift.tables import (
     Catalogue,
+    SkyIndex,
     count_rows,
     distinct_stars,
+    first_few,
     has_flag,
     identifiers,
     note_of,
@@ -22,6 +24,8 @@ from skysift_search.candidates.ranking import RankedStars, Ranking
 from skysift_search.candidates.score_reading import RowTally, read_scores
 from skysift_search.purity.score_counts import ScoreCounts
 from skysift_search.summary.record import NotSearched
+
+SECOND_DETECTION_ARCSEC = 1.0
 
 
 @dataclass(frozen=True)
@@ -71,9 +75,26 @@ class ScoredPool:
             ranking, star, ranking.read(rows, scores.name), rows["region"].to_numpy()
         )
         known = recognise(model, stars, signatures, ranked.place, np.flatnonzero(rows["trained"]))
-        return cls(
-            ranking, rows, identities, ranked, known.known_as, rest, tally, known.warnings, known.notes
-        )
+        notes = [*known.notes, *([f"select.where left out {tally.cut:,} rows."] if tally.cut else [])]
+        if "data_cut" in model.provenance.flags and (lost := model.provenance.positives_lost):
+            which = f"{lost:,} of your {model.provenance.positives:,} known stars"
+            known.warnings.append(f"{which} fail data.where or cannot be used.")
+        return cls(ranking, rows, identities, ranked, known.known_as, rest, tally, known.warnings, notes)
+
+    def beside_known(self, places: np.ndarray) -> list[str]:
+        """A caution if any of these stars lies so near a known one that it may be a second detection."""
+        known = SkyIndex(self.identities.take(self.ranked.row[self.known]).positions)
+        stars = self.identities.take(self.ranked.row[places])
+        if not (
+            ids := stars.id.filter(
+                known.nearest(stars.positions, SECOND_DETECTION_ARCSEC)[0] >= 0
+            ).to_pylist()
+        ):
+            return []
+        return [
+            f"{len(ids):,} of the candidates lie within {SECOND_DETECTION_ARCSEC:g} arcsec of a known or "
+            f"observed star with another id, and may be the same star: {first_few(ids)}."
+        ]
 
     @cached_property
     def known(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The checks that a purity forecast must pass. docs/purity.md explains each limit.
+"""The checks that a purity forecast must pass. docs/purity-method.md explains each limit.
 
 Each function named `why_...` returns the reason to withhold the forecast, as the end of a sentence, or None.
 """

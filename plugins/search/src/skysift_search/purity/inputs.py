@@ -26,6 +26,9 @@ class ForecastInputs:
     """The share of the known positives that the recipe's cuts lose, which are not in `positives`."""
     mismatch: str | None = None
     """A reason, known from outside the scores, why the labelled stars do not represent this pool."""
+    learned_verdicts: bool = False
+    """Whether verdicts trained the model. The stars found so far have then left the pool, and they were found
+    by their likeness to the known ones, so those no longer show how many are missed."""
 
     @cached_property
     def mixture(self) -> Mixture:

@@ -25,7 +25,7 @@ def estimate_list(inputs: ForecastInputs, length: int) -> ListEstimates:
     purity = Estimate.around(finds / length, *(one.listed / length for one in simulations))
     estimates = replace(estimates, purity=purity)
     # A share of the pool's positives means nothing where it may hold none.
-    if real < 1 or not prevalence.low or has_many_outside(inputs):
+    if real < 1 or not prevalence.low or inputs.learned_verdicts or has_many_outside(inputs):
         return estimates
     shares = (one.completeness for one in simulations)
     completeness = Estimate.around(finds / real * _share_within_reach(inputs), *shares)
@@ -36,7 +36,7 @@ def estimate_list(inputs: ForecastInputs, length: int) -> ListEstimates:
 
 def with_completeness_of_known(inputs: ForecastInputs, estimates: ListEstimates) -> ListEstimates:
     """Add the completeness that the known positives show on their own, which needs no negatives."""
-    if has_many_outside(inputs):
+    if inputs.learned_verdicts or has_many_outside(inputs):
         return estimates
     positives, out_of_reach = inputs.mixture.positives, _known_out_of_reach(inputs)
     cut = inputs.mixture.pool.score_at(estimates.length)

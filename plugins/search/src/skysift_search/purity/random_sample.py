@@ -28,8 +28,6 @@ class Verdicts:
 
     real: np.ndarray
     false: np.ndarray
-    has_rejections: bool
-    """Whether the file rejects any star at all."""
     finds_removed: bool = False
     """Whether some confirmed stars have left the list because they were confirmed."""
 
@@ -38,7 +36,7 @@ class Verdicts:
         return self.real | self.false
 
     def top(self, length: int) -> "Verdicts":
-        return Verdicts(self.real[:length], self.false[:length], self.has_rejections, self.finds_removed)
+        return Verdicts(self.real[:length], self.false[:length], self.finds_removed)
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,9 @@ def random_part(verdicts: Verdicts, seed: int) -> Sample | None:
     order = follow_up_order(len(observed), seed)
     followed = observed & (order <= _how_far_followed(observed, order))
     unbroken = _unbroken(followed, order)
-    if not verdicts.has_rejections:
+    if not verdicts.false.any():
         # A file that lists only the successes has gaps in the order, and says nothing of the failures.
+        # Rejections of stars that are not on this list, as from earlier rounds, do not show otherwise.
         others = np.flatnonzero(observed & ~followed)
         return unbroken if observed[: others.max(initial=-1) + 1].all() else None
     if unbroken:

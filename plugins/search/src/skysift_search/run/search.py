@@ -10,10 +10,11 @@ import pyarrow as pa
 from skysift import Entry, Executor, InputError, Labelled, Pipeline, Recipe, TrainedModel, installed
 from skysift.tables import describe_inputs, open_catalogues, require_files, writing_folder
 from skysift_search.candidates.choose import choose_candidates
-from skysift_search.candidates.follow_up import read_verdicts
+from skysift_search.candidates.list_cut import check_list_cut
 from skysift_search.candidates.options import select_options
 from skysift_search.candidates.ranking import Ranking
 from skysift_search.candidates.selection import Selection
+from skysift_search.labels.known_lists import KnownList
 from skysift_search.run.results_folder import CANDIDATES, MODEL, SCORES, ResultsFolder, checksums
 from skysift_search.scan.scan import scanned
 from skysift_search.scan.score_tables import provenance_of
@@ -56,6 +57,7 @@ def run_search(recipe: Recipe, path: Path, executor: Executor) -> Search:
     model = pipeline.fit()
     # This refuses the keys of [select] that do not suit the model.
     Ranking.of(model)
+    check_list_cut(model)
     with scanned(model, inputs, path / SCORES, executor) as (scores, pool):
         drafts = scores.parent
         try:
@@ -85,7 +87,7 @@ def _check_inputs(recipe: Recipe) -> None:
     for known in select_options(recipe).known:
         source.read_list(known)
     for verdicts in select_options(recipe).follow_up:
-        read_verdicts(verdicts, source)
+        KnownList.of_verdicts(verdicts, source)
 
 
 def _write_output(entry: Entry, result: Search, folder: ResultsFolder) -> Search:

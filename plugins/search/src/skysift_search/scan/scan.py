@@ -68,7 +68,7 @@ def scanned(
     model: TrainedModel, inputs: Sequence[Input], output: Path, executor: Executor
 ) -> Iterator[tuple[Path, ScanSummary]]:
     """A draft of `output`, alone in a folder. Until the block succeeds, the scan is kept and can resume."""
-    readers = [model.recipe.pool_source, *model.recipe.features]
+    readers = [model.recipe.pool_source, *model.recipe.cuts.values(), *model.recipe.features]
     files = paths_in([inputs, [use.component for use in readers]])
     files_before = files_digest(files)
     journal = Journal.beside(output, _scan_digest(model, readers, inputs), files_before)

@@ -1,5 +1,6 @@
 """`skysift.tune`."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import optuna
 
-from skysift import OutputKind, RecipeLike, Settings, load_recipe
+from skysift import OutputKind, Pipeline, RecipeLike, Settings, load_recipe
 from skysift.tables import check_output, to_astropy, writing
 from skysift_tuning.fitter import Fitter
 from skysift_tuning.tune.options import Tune
@@ -46,12 +47,20 @@ def tune(
     loaded = load_recipe(
         recipe, {**(settings or {}), **{key: one for key, one in given.items() if one is not None}}
     )
+    # It is the options of [model] that are tuned, however few the positives.
+    as_given = loaded
+    loaded = load_recipe(loaded, {"few_examples": None}) if loaded.few_examples else loaded
     options, path = loaded.commands.get("tune", Tune()), Path(output) if output else None
     assert isinstance(options, Tune)
     if path:
         check_output(path, loaded.files)
         TUNED_RECIPE.check(path)
     search = Search(loaded, options, space_of(loaded, options.space))
+    if (
+        usual := Pipeline(as_given, search.plain.variant.reading.labelled).recipe.model.name
+    ) != loaded.model.name:
+        caution = "This tunes %s. With so few known stars the recipe itself uses %s, which may do better."
+        logging.getLogger(__name__).warning(caution, loaded.model.name, usual)
     with Fitter(workers, path and path.with_name(f".{path.name}.fits")) as fitter, _quiet_optuna():
         search.run(fitter)
     tuned = Tuned(loaded, search)
