@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from astropy.table import Table, vstack
+from platformdirs import user_cache_path
 from scipy.stats import multivariate_t
 
 import skysift
@@ -207,6 +208,9 @@ def test_a_round_reads_the_pool_again_only_when_it_has_changed(tmp_path, monkeyp
     first = next_stars(pool=pool, positives=RARE[:3]["id",])
     next_stars(pool=pool, positives=RARE[:3]["id",], verdicts=judged(first))
     assert len(read) == 1
+    (chunk,) = user_cache_path("skysift").glob("pool/*/*/0")
+    chunk.unlink()
+    assert next_stars(pool=pool, positives=RARE[:3]["id",])["id"].tolist() == first["id"].tolist()
     POOL[~np.isin(POOL["id"], first["id"])].write(pool, overwrite=True)
     assert not set(next_stars(pool=pool, positives=RARE[:3]["id",])["id"]) & set(first["id"])
 

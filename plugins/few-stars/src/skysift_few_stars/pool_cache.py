@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -33,9 +34,18 @@ class CachedSource(Source):
         state = digest_of([type(self.source), self.source, inputs, files, self.software])
         # The chunks are pickles, which can hold any payload. They are safe only in the user's own folder.
         folder = user_cache_path("skysift") / "pool" / state / digest_of(keep)
-        if folder.is_dir():
-            return (partial(_load, file) for file in sorted(folder.iterdir()))
-        return _storing(pieces, folder)
+        try:
+            count = int((folder / "count").read_text())
+        except (OSError, ValueError):
+            return _storing(pieces, folder)
+        return (partial(self._load, folder, at, inputs, keep) for at in range(count))
+
+    def _load(self, folder: Path, at: int, inputs: Sequence[Input], keep: Sequence[str]) -> Any:
+        try:
+            return pickle.loads((folder / str(at)).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            # A search of another pool has cleared the cache meanwhile, or the disk failed.
+            return next(islice(self.source.guarded_pieces(inputs, keep), at, None))()
 
     def lacking(self, inputs: Sequence[Input], names: Sequence[str]) -> list[str]:
         return self.source.lacking(inputs, names)
@@ -54,7 +64,7 @@ def cached_pool_source(recipe: Recipe) -> Use[Source]:
 
 def _storing(pieces: Iterator[Piece], folder: Path) -> Iterator[Piece]:
     """Read the pieces, and store them in place of any other pool. If that fails, they are only read."""
-    draft, size, cache = None, 0, folder.parents[1]
+    draft, size, count, cache = None, 0, 0, folder.parents[1]
     with suppress(OSError):
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         for other in set(cache.iterdir()) - {folder.parent}:
@@ -63,23 +73,20 @@ def _storing(pieces: Iterator[Piece], folder: Path) -> Iterator[Piece]:
         draft = Path(mkdtemp(dir=folder.parent))
     try:
         for at, piece in enumerate(pieces):
-            stars = piece()
+            stars, count = piece(), at + 1
             if draft and size <= MOST_BYTES:
                 try:
-                    size += (draft / f"{at:08}").write_bytes(pickle.dumps(stars, protocol=5))
+                    size += (draft / str(at)).write_bytes(pickle.dumps(stars, protocol=5))
                 except OSError:
                     size = MOST_BYTES + 1
             yield partial(_given, stars)
         if draft and size <= MOST_BYTES:
             with suppress(OSError):
+                (draft / "count").write_text(str(count))
                 draft.rename(folder)
     finally:
         if draft:
             shutil.rmtree(draft, ignore_errors=True)
-
-
-def _load(file: Path) -> Any:
-    return pickle.loads(file.read_bytes())
 
 
 def _given(stars: Stars) -> Stars:
