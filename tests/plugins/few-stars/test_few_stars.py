@@ -304,7 +304,7 @@ def test_a_rejection_in_an_earlier_round_does_not_let_later_successes_alone_meas
 
     assert follow_up(later[later["confirmed"]], top=70).meta["purity"] is None
     measured = follow_up(later, top=70)
-    assert measured["confirmed"].compressed().tolist() == later["confirmed"].tolist()
+    assert measured["follow_up_verdict"].compressed().tolist() == later["confirmed"].tolist()
     # The earlier verdicts fail this cut, and are no mistyped ids.
     assert "matched no star" not in str(follow_up(later[:0], top=5, where="dec > 75").meta["warnings"])
 

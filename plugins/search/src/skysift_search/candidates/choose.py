@@ -60,7 +60,7 @@ def choose_candidates(model: TrainedModel, scores: Catalogue, inputs: Sequence[I
         order = follow_up_order(len(shortlist.chosen), seed)
         table = with_forecast(table, forecast, pool.ranked.rank_score[shortlist.listed], is_new, order)
     if options.follow_up:
-        table = with_columns(table, confirmed=files.column(pool, shortlist.listed))
+        table = with_columns(table, follow_up_verdict=files.column(pool, shortlist.listed))
     why = explain(model, pool, shortlist.listed, inputs, options.explain)
     table = with_columns(table, nearest_known=why.nearest_known, driven_by=why.driven_by)
 

@@ -18,7 +18,7 @@ FIELDS = pa.schema(
         ("pool_probability", pa.float64(), "stat.probability", "Forecast chance of being real, in this pool"),
         ("q_value", pa.float64(), "stat.value", "Forecast share of false stars in the list down to here"),
         ("follow_up_order", pa.int64(), "meta.number", "Random order; any first part measures the purity"),
-        ("confirmed", pa.int64(), "meta.code", "Your follow-up verdict: 1, 0, or blank for none"),
+        ("follow_up_verdict", pa.int64(), "meta.code", "Your verdict: 1, 0, or blank for none"),
         ("nearest_known", pa.string(), "meta.id.assoc", "Ids of the most alike known positives"),
         ("driven_by", pa.string(), "meta.note", "How far the score falls if each takes its typical value"),
     ]
