@@ -349,3 +349,17 @@ def test_the_trees_do_not_mark_down_a_real_star_that_hides_in_the_background():
     assert likeness._second_stage(hidden).mean() == pytest.approx(
         likeness._second_stage(outside).mean(), abs=0.15
     )
+
+
+@pytest.mark.parametrize("columns", [BANDS, POOL.colnames])
+@pytest.mark.parametrize("spare", [0, 60])
+def test_keeping_only_each_chunks_best_rows_changes_no_list(columns, spare, monkeypatch):
+    given = {
+        "pool": POOL[columns],
+        "positives": RARE[:8][BANDS if columns == BANDS else ["id"]],
+        "where": "r < 18",
+    }
+    whole = next_stars(**given)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 300)
+    monkeypatch.setattr("skysift_few_stars.next_round.SPARE_ROWS", spare)
+    assert next_stars(**given)["id"].tolist() == whole["id"].tolist()

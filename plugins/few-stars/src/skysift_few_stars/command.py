@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from skysift import load_recipe
 from skysift.cli import RecipeArgument, SetOption, parse_settings, print_notes, print_rows, say
-from skysift_few_stars.next_round import USUAL_ROUND, next_stars
+from skysift_few_stars.next_round import USUAL_ROUND, next_round
 
 
 def next_command(
@@ -16,15 +17,14 @@ def next_command(
     settings: SetOption = None,
 ) -> None:
     """Learn the known stars and the verdicts so far, and list the best stars still to be observed."""
-    stars = next_stars(recipe, output, top=top, settings=parse_settings(settings))
-    summary = stars.meta
+    stars, summary = next_round(load_recipe(recipe, parse_settings(settings)), output, top)
     print_notes(summary["notes"])
     for warning in summary["warnings"]:
         say(f"Caution: {warning}")
     learned = f"{summary['positives']:,} known or confirmed, and {summary['rejected']:,} rejected"
     say(f"\nThe model {summary['model']} learned from {learned}. The next {len(stars):,}:\n")
-    stars["score"] = stars["score"].round(2)
-    columns = [name for name in ("rank", "id", "ra", "dec", "score") if name in stars.colnames]
-    print_rows(columns, zip(*(stars[name].tolist() for name in columns), strict=True))
+    columns = [name for name in ("rank", "id", "ra", "dec") if name in stars.column_names]
+    rows = ([*(star[name] for name in columns), f"{star['score']:.2f}"] for star in stars.to_pylist())
+    print_rows([*columns, "score"], rows)
     if output:
         say(f"\nWrote {output}. Fill in its column confirmed, and add its rows to the file of data.verdicts.")

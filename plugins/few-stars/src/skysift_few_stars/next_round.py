@@ -3,39 +3,33 @@
 It gives the list that `run` would, without testing the model, saving the scores or drawing the report.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from skysift import (
     InputError,
     OutputKind,
     Pipeline,
+    Recipe,
     RecipeLike,
-    ScoredChunk,
     Settings,
     TrainedModel,
     load_recipe,
     prepare,
 )
 from skysift.tables import (
-    ChunkJoiner,
-    available_cores,
     check_table_output,
     has_provenance,
-    numbers,
     open_catalogues,
     to_astropy,
     with_column,
     write_table,
 )
+from skysift_few_stars.best_rows import best_rows
 from skysift_few_stars.pool_cache import cached_pool_source
 from skysift_search.candidates.columns import star_table
 from skysift_search.candidates.options import select_options
@@ -47,7 +41,6 @@ if TYPE_CHECKING:
 USUAL_ROUND = 20
 # Only this many more of the best rows are compared with the known stars, unless they are not enough.
 SPARE_ROWS = 10_000
-MOST_THREADS = 8
 ROUNDS = OutputKind("next", lambda path: has_provenance(path, "round"))
 
 
@@ -60,7 +53,15 @@ def next_stars(
     settings: Settings | None = None,
 ) -> "Table":
     """The best stars that are neither known nor observed, with a blank column `confirmed`."""
-    loaded = load_recipe(recipe, {**(settings or {}), "select.top": top}, pool=pool)
+    stars, summary = next_round(load_recipe(recipe, settings, pool=pool), output, top)
+    table = to_astropy(stars)
+    table.meta.update(summary)
+    return table
+
+
+def next_round(recipe: Recipe, output: str | Path | None, top: int) -> tuple[pa.Table, dict[str, Any]]:
+    """The list, and a summary of what was learned."""
+    loaded = load_recipe(recipe, {"select.top": top})
     if not loaded.pool.path:
         raise InputError("pool.path: name the stars to search, in the recipe or with --set pool.path=FILE.")
     if output:
@@ -86,38 +87,15 @@ def next_stars(
     if output:
         write_table(stars, output, loaded.files, {"round": summary, "recipe": model.recipe.document()})
         ROUNDS.keep_receipt(Path(output))
-    table = to_astropy(stars)
-    table.meta.update(summary)
-    return table
+    return stars, summary
 
 
 def _ranked(model: TrainedModel, top: int) -> ScoredPool:
     def among_the_best(most: int | None) -> ScoredPool:
-        return ScoredPool.read(model, next(open_catalogues([_best_rows(model, most)])))
+        return ScoredPool.read(model, next(open_catalogues([best_rows(model, most)])))
 
     # A star's visits are averaged, and a cut is read beside the scores, so those need every row.
     if model.out_of_fold.stars.visits or select_options(model.recipe).where:
         return among_the_best(None)
     ranked = among_the_best(top + SPARE_ROWS)
     return ranked if len(ranked.new) >= top or len(ranked.rows) < top + SPARE_ROWS else among_the_best(None)
-
-
-def _best_rows(model: TrainedModel, most: int | None) -> pa.Table:
-    """The pool's scores in its own order, cut down to the best `most` rows and any that tie with them."""
-    joiner, kept = ChunkJoiner(), list[pa.Table]()
-    for chunk in _scored_chunks(model):
-        kept.append(joiner.add(chunk.table, chunk.numbered))
-        if most and sum(map(len, kept)) > most:
-            scores = [np.nan_to_num(numbers(table["score"], "score"), nan=-np.inf) for table in kept]
-            least = np.partition(np.concatenate(scores), -most)[-most]
-            best = (table.filter(score >= least) for table, score in zip(kept, scores, strict=True))
-            kept = [table for table in best if len(table)]
-    return pa.concat_tables(map(joiner.conform, kept))
-
-
-def _scored_chunks(model: TrainedModel) -> Iterator[ScoredChunk]:
-    """Threads are used, as worker processes would take longer to start than a round takes."""
-    pieces, threads = model.pool_pieces(model.recipe.pool.path), min(available_cores(), MOST_THREADS)
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        while some := list(islice(pieces, 2 * threads)):
-            yield from pool.map(model.score_piece, some)
