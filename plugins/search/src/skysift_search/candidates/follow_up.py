@@ -28,12 +28,10 @@ class VerdictFiles:
         rejected, confirmed = np.zeros((2, len(pool.known)), bool)
         warnings = []
         for listed in (KnownList.of_verdicts(file, model.pool_source) for file in files):
-            (no, absent), (yes, also_absent) = (
-                listed.find(one, pool.identities, pool.ranked.place) for one in (0, 1)
-            )
+            no, yes, absent = listed.find_judged(pool.identities, pool.ranked.place)
             rejected |= pool.ranked.any_row(no)
             confirmed |= pool.ranked.any_row(yes)
-            if len(unmatched := _unlabelled(listed.objects.take(np.union1d(absent, also_absent)), model)):
+            if len(unmatched := _unlabelled(listed.objects.take(absent), model)):
                 warnings.append(_matching_no_star(listed.name, unmatched, pool))
         real, false = confirmed[pool.new], rejected[pool.new]
         if both := pool.identities.id.take(pool.ranked.row[pool.new[real & false]]).to_pylist():

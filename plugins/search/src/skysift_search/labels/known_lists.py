@@ -65,6 +65,11 @@ class KnownList:
         match = match_list(self.objects.take(chosen), self.as_listed(stars), star, self.name)
         return match.rows, chosen[~match.found]
 
+    def find_judged(self, stars: Stars, star: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rejected rows, the confirmed rows, and the objects with either verdict that were not found."""
+        (rejected, absent), (confirmed, also_absent) = (self.find(verdict, stars, star) for verdict in (0, 1))
+        return rejected, confirmed, np.union1d(absent, also_absent)
+
     def account(self, sought: int, missing: np.ndarray) -> str:
         """A note that names the objects that were not found."""
         note = f"{self.name}: {sought - len(missing):,} of {sought:,} objects matched"

@@ -70,14 +70,14 @@ def _from_pool(
 
 def _with_own_measurements(stars: Stars, known: KnownList, rows: np.ndarray, recipe: Recipe) -> Stars:
     try:
-        own = known.own_measurements(recipe.source.component, recipe.columns_needed(in_pool=False))
+        own = known.own_measurements(recipe.source.component, recipe.columns_needed(in_pool=False)).take(rows)
     except SourceFailure:
         raise
     except InputError as reason:
         return noted(stars, f"Those {len(rows):,} are not used, as their list lacks measurements. {reason}")
-    if not own.take(rows).usable.any():
+    if not own.usable.any():
         return noted(stars, f"Those {len(rows):,} are not used, as {known.name} has no measurements of them")
-    stars = joined(stars, replace(own.take(rows), y=np.ones(len(rows), np.intp)), known.name)
+    stars = joined(stars, replace(own, y=np.ones(len(rows), np.intp)), known.name)
     return noted(stars, f"{known.name}: those {len(rows):,} objects bring their own measurements")
 
 

@@ -42,10 +42,10 @@ def _match(stars: Stars, lists: Sequence[KnownList]) -> tuple[np.ndarray, list[n
     star, missing = distinct_stars(stars), []
     rejected, confirmed = np.zeros((2, len(stars)), bool)
     for one in lists:
-        (no, absent), (yes, also_absent) = (one.find(verdict, stars, star) for verdict in (0, 1))
+        no, yes, absent = one.find_judged(stars, star)
         rejected |= no
         confirmed |= yes
-        missing.append(np.append(absent, also_absent))
+        missing.append(absent)
     if both := stars.id.filter(rejected & confirmed).unique().to_pylist():
         raise InputError(
             f"data.verdicts: {first_few(both)}: both confirmed and rejected. Keep the right verdict."
